@@ -1,0 +1,62 @@
+"""The greedy statistic: grow groups from promising variables, then swap members."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import local_search
+from .eigen import EPSILON, component_on, largest_entries
+from .goal import Goal
+from .row_bounds import cut_rows
+from .solution import Floats, Indices, Solution
+
+SEEDS = 32
+CLIMBERS = 4
+
+
+class Promise:
+    """Ranks variables as seeds, from the blocks of a matrix on and above its diagonal."""
+
+    def __init__(self, variances: NDArray[np.floating]) -> None:
+        self.peaks = (variances - variances.min()) ** 2
+        self.totals = self.peaks**3
+
+    def add(self, block: NDArray[np.floating], first_row: int, first_column: int) -> None:
+        local_search.add_promise(block, first_row, first_column, self.totals, self.peaks)
+
+    def seeds(self) -> Indices:
+        """Variables with the largest single entry suit small groups; with many, large ones."""
+        rank = -self.totals
+        rank[np.argsort(-self.peaks, kind="stable")[: SEEDS // 4]] = -np.inf
+        return np.argsort(rank, kind="stable")[:SEEDS]
+
+
+def propose_groups(A: NDArray[np.floating], sizes: Indices) -> tuple[Indices, Floats]:
+    """A group and its loadings for each of the rising `sizes`, in the rows of two arrays."""
+    promise = Promise(A.diagonal())
+    promise.add(A, 0, 0)
+    return local_search.search(A, promise.seeds(), sizes, CLIMBERS)
+
+
+def greedy_support(A: Floats, k: int) -> Indices:
+    return np.sort(propose_groups(A, np.array([k]))[0][0])
+
+
+def round_to_support(A: Floats, k: int, vector: Floats) -> Indices:
+    """The group reached by swaps from the k largest entries of `vector`."""
+    support = largest_entries(vector, k)
+    loadings = component_on(A, support)[1][support]
+    local_search.climb(A, A.diagonal().copy(), support, loadings)
+    return np.sort(support)
+
+
+def row_bound(A: Floats, k: int) -> float:
+    """Gershgorin's bound on the k-sparse eigenvalue, from each row's k - 1 largest entries."""
+    cuts, excesses = cut_rows(A, np.ones(len(A)), k - 1)
+    radii = ((k - 1) * cuts + excesses) * (1 + 2 * len(A) * EPSILON)
+    return float(np.nextafter((A.diagonal() + radii).max(), np.inf))
+
+
+def solve_greedy(A: Floats, k: int, goal: Goal) -> Solution:
+    support = greedy_support(A, k)
+    value, vector = component_on(A, support)
+    return Solution(value, value, max(value, row_bound(A, k)), support, vector, "local optimum")

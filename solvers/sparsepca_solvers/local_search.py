@@ -1,0 +1,225 @@
+"""Kernels that grow groups of variables and improve them by truncated power steps and swaps.
+
+They take float32 or float64 matrices, and only propose groups: callers evaluate them.
+"""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from .solution import Floats, Indices
+
+Matrix = NDArray[np.floating]
+
+kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+
+BARRED = 1e30  # taken off a member's diagonal entry, so that it cannot join twice
+MAX_MOVES = 50
+
+
+@kernel
+def _blend(value: float, coupling: float, other: float) -> tuple[float, float, float]:
+    """The leading eigenvalue and eigenvector of [[value, coupling], [coupling, other]]."""
+    half = 0.5 * (value - other)
+    radius = np.sqrt(half * half + coupling * coupling)
+    keep, add = (half + radius, coupling) if half >= 0 else (coupling, radius - half)
+    length = np.sqrt(keep * keep + add * add)
+    if length == 0.0:
+        return value, 1.0, 0.0
+    return value - half + radius, keep / length, add / length
+
+
+@kernel
+def ascend(block: Floats, x: Floats, tol: float) -> float:
+    """Turn the unit vector x towards the block's leading eigenvector, and give its value."""
+    size = len(x)
+    image, step, step_image = np.zeros(size), np.empty(size), np.empty(size)
+    value = 0.0
+    for i in range(size):
+        for j in range(size):
+            image[i] += block[i, j] * x[j]
+        value += x[i] * image[i]
+    for _ in range(200):
+        squares = 0.0
+        for i in range(size):
+            step[i] = image[i] - value * x[i]
+            squares += step[i] * step[i]
+        if squares <= tol * value * value + 1e-300:
+            break
+        curvature = 0.0
+        for i in range(size):
+            total = 0.0
+            for j in range(size):
+                total += block[i, j] * step[j]
+            step_image[i] = total
+            curvature += step[i] * total
+        length = np.sqrt(squares)
+        value, keep, add = _blend(value, length, curvature / squares)
+        for i in range(size):
+            x[i] = keep * x[i] + add / length * step[i]
+            image[i] = keep * image[i] + add / length * step_image[i]
+    return value
+
+
+@kernel
+def _best_outsider(pull: Matrix, diagonal: Matrix, value: float) -> int:
+    """The variable that adds most to a vector with this value and these products."""
+    best, gain = 0, -1.0
+    for j in range(len(pull)):
+        room, square = value - diagonal[j], np.float64(pull[j]) * pull[j]
+        if (square > gain * (gain + room) or gain < max(-room, 0.0)) and room < 0.5 * BARRED:
+            best, gain = j, np.sqrt(0.25 * room * room + square) - 0.5 * room
+    return best
+
+
+@kernel
+def _grow(
+    A: Matrix, diagonal: Matrix, seed: int, order: Indices, turns: Floats, values: Floats
+) -> None:
+    """Add the best outsider again and again. `turns` holds each step's two blend weights."""
+    pull, free = A[seed].copy(), diagonal.copy()
+    order[0], values[0], turns[0, 0], turns[0, 1] = seed, diagonal[seed], 0.0, 1.0
+    for size in range(1, len(order)):
+        free[order[size - 1]] = -BARRED
+        new = _best_outsider(pull, free, values[size - 1])
+        values[size], keep, add = _blend(values[size - 1], pull[new], diagonal[new])
+        order[size], turns[size, 0], turns[size, 1] = new, keep, add
+        keep, add = A.dtype.type(keep), A.dtype.type(add)
+        for j in range(len(pull)):
+            pull[j] = keep * pull[j] + add * A[new, j]
+
+
+@kernel
+def _settle(A: Matrix, support: Indices, x: Floats, pull: Matrix) -> float:
+    """Fit x to its support, and write A @ x to `pull`."""
+    block = np.empty((len(x), len(x)))
+    for i in range(len(x)):
+        for j in range(len(x)):
+            block[i, j] = A[support[i], support[j]]
+    value = ascend(block, x, 1e-6 if A.itemsize == 4 else 1e-16)
+    pull[:] = 0.0
+    for i in range(len(x)):
+        weight, member = A.dtype.type(x[i]), support[i]
+        for j in range(len(pull)):
+            pull[j] += weight * A[member, j]
+    return value
+
+
+@kernel
+def _swap(A: Matrix, free: Matrix, support: Indices, x: Floats, pull: Matrix, value: float) -> bool:
+    """Trade the weakest member, or else one of the next weakest, for a better outsider."""
+    least_gain = (1e-6 if A.itemsize == 4 else 1e-13) * abs(value)
+    without, tried = np.empty_like(pull), -1.0
+    for _ in range(min(len(x), 3)):
+        slot, share = -1, 0.999
+        for i in range(len(x)):
+            if tried < x[i] * x[i] < share:
+                slot, share = i, x[i] * x[i]
+        if slot < 0:
+            break
+        member, tried = support[slot], share
+        rest = (value - 2 * x[slot] * pull[member] + share * A[member, member]) / (1 - share)
+        weight, stretch = A.dtype.type(x[slot]), A.dtype.type(1 / np.sqrt(1 - share))
+        for j in range(len(pull)):
+            without[j] = (pull[j] - weight * A[member, j]) * stretch
+        new = _best_outsider(without, free, rest)
+        raised, keep, add = _blend(rest, without[new], A[new, new])
+        if raised > value + least_gain:
+            for i in range(len(x)):
+                x[i] *= keep / np.sqrt(1 - share)
+            x[slot], support[slot] = add, new
+            free[member], free[new] = A[member, member], -BARRED
+            return True
+    return False
+
+
+@kernel
+def climb(A: Matrix, diagonal: Matrix, support: Indices, x: Floats) -> float:
+    """Improve a group and its unit loadings in place until no swap helps; give its value."""
+    pull, free = np.empty_like(diagonal), diagonal.copy()
+    for member in support:
+        free[member] = -BARRED
+    value = _settle(A, support, x, pull)
+    for _ in range(MAX_MOVES):
+        if len(x) == len(A) or not _swap(A, free, support, x, pull, value):
+            break
+        value = _settle(A, support, x, pull)
+    return value
+
+
+@kernel
+def search(A: Matrix, seeds: Indices, sizes: Indices, climbers: int) -> tuple[Indices, Floats]:
+    """For each of the rising `sizes`, the best group grown from `seeds`, and its loadings.
+
+    Row i of each result holds ``sizes[i]`` entries. The best `climbers` distinct groups of
+    each size are improved by swaps.
+    """
+    longest, count = sizes[-1], len(seeds)
+    diagonal = np.empty_like(A[0])
+    for j in range(len(A)):
+        diagonal[j] = A[j, j]
+    orders = np.empty((count, longest), np.intp)
+    turns, values = np.empty((count, longest, 2)), np.empty((count, longest))
+    for path in range(count):
+        _grow(A, diagonal, seeds[path], orders[path], turns[path], values[path])
+    supports = np.zeros((len(sizes), longest), np.intp)
+    loadings = np.zeros((len(sizes), longest))
+    for row, size in enumerate(sizes):
+        best, ceiling = -BARRED, BARRED
+        for _ in range(climbers):
+            chosen, start = -1, -BARRED
+            for path in range(count):
+                if start < values[path, size - 1] < ceiling:
+                    chosen, start = path, values[path, size - 1]
+            if chosen < 0:
+                break
+            ceiling = start - 1e-7 * abs(start) - 1e-300
+            support, x, later = orders[chosen, :size].copy(), np.empty(size), 1.0
+            for i in range(size - 1, -1, -1):
+                x[i] = later * turns[chosen, i, 1]
+                later *= turns[chosen, i, 0]
+            value = climb(A, diagonal, support, x)
+            if value > best:
+                best = value
+                for i in range(size):
+                    supports[row, i], loadings[row, i] = support[i], x[i]
+    return supports, loadings
+
+
+@kernel
+def add_promise(
+    block: Matrix, first_row: int, first_column: int, totals: Matrix, peaks: Matrix
+) -> None:
+    """Fold a block's entries above the diagonal into each variable's two measures of promise.
+
+    `peaks` holds the largest square. `totals` holds the sum of sixth powers, which singles out
+    the variables with several large entries without sorting them.
+    """
+    for i in range(block.shape[0]):
+        skip = max(0, first_row + i + 1 - first_column)
+        row = block[i, skip:]
+        other_totals, other_peaks = totals[first_column + skip :], peaks[first_column + skip :]
+        total = peak = block.dtype.type(0)
+        for j in range(len(row)):
+            square = row[j] * row[j]
+            power = square * square * square
+            total, other_totals[j] = total + power, other_totals[j] + power
+            peak, other_peaks[j] = max(peak, square), max(other_peaks[j], square)
+        totals[first_row + i] += total
+        peaks[first_row + i] = max(peaks[first_row + i], peak)
+
+
+@kernel
+def values_in_table(columns: Floats, supports: Indices, loadings: Floats, sizes: Indices) -> Floats:
+    """Each group's eigenvalue in ``columns @ columns.T``, in double precision."""
+    values = np.empty(len(sizes))
+    for row, size in enumerate(sizes):
+        block = np.empty((size, size))
+        for i in range(size):
+            for j in range(i + 1):
+                a, b, total = supports[row, i], supports[row, j], 0.0
+                for t in range(columns.shape[1]):
+                    total += columns[a, t] * columns[b, t]
+                block[i, j] = block[j, i] = total
+        values[row] = ascend(block, loadings[row, :size], 1e-14)
+    return values

@@ -1,0 +1,42 @@
+"""Proven bounds on the SDP relaxation from any primal or dual point.
+
+The primal maximises tr(AZ) over Z >= 0 with trace 1 and entries whose sizes sum to at most k.
+The dual minimises the largest eigenvalue of A - U, plus k max|U|, over symmetric U.
+"""
+
+import numpy as np
+
+from .eigen import EPSILON, component_on, eigenvalue_margin, leading_pairs
+from .greedy import round_to_support
+from .solution import Floats, Solution, Status
+
+
+def primal_bound(A: Floats, k: int, factor: Floats) -> float:
+    """The value of ``factor @ factor.T``, mixed with one coordinate until it is feasible."""
+    Z = factor @ factor.T
+    trace = np.trace(Z)
+    rounding = 4 * len(A) * EPSILON
+    spread = np.abs(Z).sum() / trace * (1 + rounding)
+    share = 1.0 if spread <= k else (k - 1) / (spread - 1)
+    value = share * np.vdot(A, Z) / trace + (1 - share) * A.diagonal().max()
+    return float(value - rounding * k * np.abs(A).max())
+
+
+def dual_bound(A: Floats, k: int, U: Floats) -> float:
+    M = A - U
+    return float(leading_pairs(M, 1)[0][0] + eigenvalue_margin(M) + k * np.abs(U).max())
+
+
+def entry_bound(A: Floats, k: int) -> float:
+    """An upper bound for free: Z has mass 1 on the diagonal and at most k - 1 off it."""
+    sizes = np.abs(A)
+    np.fill_diagonal(sizes, 0.0)
+    return float(np.nextafter(A.diagonal().max() + (k - 1) * sizes.max() * (1 + EPSILON), np.inf))
+
+
+def relaxed_solution(
+    A: Floats, k: int, value: float, bounds: tuple[float, float], vector: Floats, status: Status
+) -> Solution:
+    """A relaxation's record, with its dense `vector` rounded to k variables."""
+    support = round_to_support(A, k, vector)
+    return Solution(value, *bounds, support, component_on(A, support)[1], status)

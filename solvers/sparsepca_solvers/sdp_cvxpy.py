@@ -1,0 +1,51 @@
+"""The SDP relaxation as it reads on paper, solved by SCS. The slow twin of `sdp`."""
+
+import time
+import warnings
+
+import numpy as np
+
+from .eigen import component_on
+from .goal import Goal
+from .greedy import greedy_support
+from .sdp_bounds import dual_bound, entry_bound, primal_bound, relaxed_solution
+from .solution import Floats, Solution
+
+ITERATIONS_PER_ROUND = 5000
+
+
+def solve_sdp_with_cvxpy(A: Floats, k: int, goal: Goal) -> Solution:
+    import cvxpy as cp
+
+    Z = cp.Variable(A.shape, symmetric=True)
+    positive = Z >> 0
+    problem = cp.Problem(
+        cp.Maximize(cp.sum(cp.multiply(A, Z))),
+        [positive, cp.trace(Z) == 1, cp.sum(cp.abs(Z)) <= k],
+    )
+    lower, vector = component_on(A, greedy_support(A, k))
+    upper, accuracy = max(lower, entry_bound(A, k)), goal.tol
+    # SCS stops on residuals, which bound nothing: tighten them until the proven gap closes.
+    while (status := goal.status(lower, upper)) is None:
+        seconds = min(max(goal.deadline - time.monotonic(), 1e-3), 1e9)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Solution may be inaccurate")
+            problem.solve(
+                cp.SCS,
+                eps=accuracy,
+                max_iters=ITERATIONS_PER_ROUND,
+                time_limit_secs=seconds,
+                warm_start=True,
+            )
+        goal.spend(max(problem.solver_stats.num_iters, 100) * (len(A) ** 3 + 100_000))
+        accuracy /= 4
+        if Z.value is None:
+            continue
+        weights, vectors = np.linalg.eigh(Z.value)
+        lower = max(lower, primal_bound(A, k, vectors * np.sqrt(weights.clip(1e-300))))
+        vector = vectors[:, -1]
+        # At the optimum the multiplier of Z >= 0 is (trace multiplier) * I - (A - U).
+        U = A + positive.dual_value - problem.constraints[1].dual_value * np.eye(len(A))
+        radius = max(float(problem.constraints[2].dual_value), 0.0)
+        upper = max(lower, min(upper, dual_bound(A, k, np.clip((U + U.T) / 2, -radius, radius))))
+    return relaxed_solution(A, k, lower, (lower, upper), vector, status)

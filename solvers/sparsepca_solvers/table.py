@@ -1,0 +1,79 @@
+"""Statistics straight from a table, without its p x p matrix.
+
+A table here is an array with one row per variable, scaled so that ``columns @ columns.T`` is
+the matrix. The greedy search runs in single precision, and the groups it finds are valued in double.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import local_search
+from .eigen import leading_pair
+from .greedy import CLIMBERS, Promise, propose_groups
+from .solution import Floats, Indices
+
+WHOLE_MATRIX_LIMIT = 768
+BLOCK = 512
+WORKING_SET = 384
+
+
+def greedy_in_table(columns: Floats, sizes: Indices) -> tuple[Floats, list[Indices]]:
+    """The greedy value and support at each of the rising `sizes`."""
+    largest = np.sqrt(np.einsum("ij,ij->i", columns, columns).max()) or 1.0
+    rough = np.multiply(columns, 1 / largest, dtype=np.float32, casting="same_kind")
+    if len(columns) <= max(WHOLE_MATRIX_LIMIT, 4 * sizes[-1]):
+        supports, loadings = propose_groups(rough @ rough.T, sizes)
+    else:
+        supports, loadings = _propose_in_blocks(rough, sizes)
+    values = local_search.values_in_table(columns, supports, loadings, sizes)
+    return values, [row[:size] for row, size in zip(supports, sizes, strict=True)]
+
+
+def _propose_in_blocks(rough: NDArray[np.float32], sizes: Indices) -> tuple[Indices, Floats]:
+    """Search among the seeds' neighbours, then among the neighbours of the groups found."""
+    promise = Promise(np.einsum("ij,ij->i", rough, rough))
+    for top in range(0, len(rough), BLOCK):
+        for left in range(top, len(rough), BLOCK):
+            promise.add(rough[top : top + BLOCK] @ rough[left : left + BLOCK].T, top, left)
+    seeds = promise.seeds()
+    count = max(WORKING_SET, 3 * sizes[-1])
+    members = _neighbours(rough, rough[seeds], seeds, count)
+    supports, loadings = _search_among(rough, members, seeds, sizes)
+    scores = np.einsum("gk,gkn->gn", loadings.astype(np.float32), rough[supports])
+    found = np.concatenate([row[:size] for row, size in zip(supports, sizes, strict=True)])
+    members = _neighbours(rough, scores, found, count // 2 + len(found))
+    near = rough[members]
+    A = near @ near.T
+    for row, size in enumerate(sizes):
+        local = np.searchsorted(members, supports[row, :size])
+        local_search.climb(A, A.diagonal().copy(), local, loadings[row, :size])
+        supports[row, :size] = members[local]
+    return supports, loadings
+
+
+def _neighbours(
+    rough: NDArray[np.float32], scores: NDArray[np.float32], keep: Indices, count: int
+) -> Indices:
+    """The variables `keep`, and those closest to one of the `scores`, `count` in all."""
+    directions = scores / np.linalg.norm(scores, axis=1, keepdims=True).clip(1e-30)
+    closeness = np.abs(directions @ rough.T).max(axis=0)
+    closeness[keep] = np.inf
+    count = min(count, len(rough))
+    return np.sort(np.argpartition(-closeness, count - 1)[:count])
+
+
+def _search_among(
+    rough: NDArray[np.float32], members: Indices, seeds: Indices, sizes: Indices
+) -> tuple[Indices, Floats]:
+    near = rough[members]
+    local_seeds = np.searchsorted(members, seeds)
+    supports, loadings = local_search.search(near @ near.T, local_seeds, sizes, CLIMBERS)
+    return members[supports], loadings
+
+
+def leading_component(columns: Floats) -> tuple[float, Floats]:
+    """The largest eigenvalue, and its unit score over the samples, from the smaller Gram matrix."""
+    if len(columns) > columns.shape[1]:
+        return leading_pair(columns.T @ columns)
+    value, loadings = leading_pair(columns @ columns.T)
+    return value, loadings @ columns / np.sqrt(max(value, 1e-300))
