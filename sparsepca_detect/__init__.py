@@ -1,0 +1,48 @@
+"""Test whether a table hides a small group of variables that move together, and name them."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sparsepca_solvers import Solution as Solution
+    from sparsepca_solvers import solve as solve
+
+    from .detection import detect as detect
+    from .detection import detect_in_covariance as detect_in_covariance
+    from .engine import MonteCarlo as MonteCarlo
+    from .engine import Solved as Solved
+    from .estimator import SparsePCADetector as SparsePCADetector
+    from .group import GroupDetection as GroupDetection
+    from .results import Detection as Detection
+    from .robust.pipeline import Adjustments as Adjustments
+    from .samplers import sample_spiked as sample_spiked
+
+# Names load on first use, so that the command's help does not wait for Numba or scikit-learn.
+_HOMES = {
+    "Adjustments": ".robust.pipeline",
+    "Detection": ".results",
+    "GroupDetection": ".group",
+    "MonteCarlo": ".engine",
+    "Solution": "sparsepca_solvers",
+    "Solved": ".engine",
+    "SparsePCADetector": ".estimator",
+    "detect": ".detection",
+    "detect_in_covariance": ".detection",
+    "sample_spiked": ".samplers",
+    "solve": "sparsepca_solvers",
+}
+_SUBPACKAGES = ("networks", "novelty", "problems", "theory")
+
+__all__ = [*_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(importlib.import_module(_HOMES[name], __name__), name)
+    if name in _SUBPACKAGES:
+        return importlib.import_module(f".{name}", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*_HOMES, *_SUBPACKAGES])

@@ -1,0 +1,43 @@
+"""Options and output that several subcommands share."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+METHOD_NAMES = ("greedy", "exact", "enumerate", "sdp", "sdp-cvxpy", "mdp", "diagonal", "spectral")
+
+INPUT_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
+OUTPUT_FILE = click.Path(dir_okay=False, writable=True)
+
+
+def together(*decorators: Decorator) -> Decorator:
+    def apply(function: Callable[..., None]) -> Callable[..., None]:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+def method_option(default: str) -> Decorator:
+    choice = click.Choice(METHOD_NAMES, case_sensitive=False)
+    return click.option("--method", type=choice, default=default, show_default=True)
+
+
+# Passed on as alpha, n_draws, n_jobs and random_state.
+engine_options = together(
+    click.option("--alpha", default=0.05, show_default=True, help="False-alarm rate."),
+    click.option("--draws", "n_draws", default=999, show_default=True, help="Null draws."),
+    click.option("--jobs", "n_jobs", type=int, help="Workers.  [default: every core]"),
+    click.option("--seed", "random_state", default=0, show_default=True, help="Random seed."),
+)
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
+
+
+def echo_json(result: dict[str, Any]) -> None:
+    click.echo(json.dumps(result, indent=2, allow_nan=False))

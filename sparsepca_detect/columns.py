@@ -1,0 +1,54 @@
+"""Arithmetic on tables that hold one variable in each row, with NaN for a missing cell."""
+
+import numpy as np
+
+from sparsepca_solvers.solution import Floats
+
+
+def filled(columns: Floats) -> Floats:
+    """Missing cells as zeros, which in a centred column is the mean."""
+    missing = np.isnan(columns)
+    return np.where(missing, 0.0, columns) if missing.any() else columns
+
+
+def squared_norms(columns: Floats) -> Floats:
+    present = filled(columns)
+    return np.einsum("ij,ij->i", present, present)
+
+
+def unit(columns: Floats) -> Floats:
+    """Each variable at length 1, so that inner products of centred ones are correlations."""
+    return columns / np.sqrt(squared_norms(columns)).clip(1e-150)[:, None]
+
+
+def centred(columns: Floats) -> Floats:
+    counts = np.count_nonzero(columns == columns, axis=1).clip(1)
+    return columns - (filled(columns).sum(axis=1) / counts)[:, None]
+
+
+def standardised(columns: Floats) -> Floats:
+    """Centred and of length 1, without overflow at any scale."""
+    largest = np.abs(filled(columns)).max(axis=1, keepdims=True)
+    return unit(centred(columns / np.where(largest > 0, largest, 1.0)))
+
+
+def orthonormal(directions: Floats) -> Floats:
+    """Orthonormal rows that span the given ones."""
+    _, sizes, rows = np.linalg.svd(unit(directions), full_matrices=False)
+    return rows[sizes > 1e-7]
+
+
+def coefficients(columns: Floats, basis: Floats) -> Floats:
+    """Each variable's least-squares fit on the orthonormal rows of `basis`, over its own cells."""
+    missing = np.isnan(columns)
+    fitted = filled(columns) @ basis.T
+    if len(gappy := np.flatnonzero(missing.any(axis=1))) and len(basis):
+        products = (basis[:, None] * basis).reshape(-1, basis.shape[1])
+        lost = (missing[gappy].astype(float) @ products.T).reshape(-1, len(basis), len(basis))
+        grams = (1 + 1e-9) * np.eye(len(basis)) - lost
+        fitted[gappy] = np.linalg.solve(grams, fitted[gappy, :, None])[:, :, 0]
+    return fitted
+
+
+def residuals(columns: Floats, basis: Floats) -> Floats:
+    return columns - coefficients(columns, basis) @ basis

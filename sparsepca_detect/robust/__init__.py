@@ -1,0 +1,1 @@
+"""The steps that leave of a table only what the robust null speaks of."""

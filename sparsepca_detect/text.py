@@ -1,0 +1,21 @@
+"""Users' labels as inert text."""
+
+from collections.abc import Hashable
+
+
+def printable(label: Hashable) -> str:
+    """A label for a terminal: control characters are spelt out, not obeyed."""
+    return "".join(
+        c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(label)
+    )
+
+
+def plottable(label: Hashable) -> str:
+    """A label for Matplotlib, which would typeset what lies between dollar signs."""
+    return printable(label).replace("$", r"\$")
+
+
+def spreadsheet_safe(label: Hashable) -> str:
+    """A label for a CSV file: a spreadsheet must not take it for a formula."""
+    text = str(label)
+    return f"'{text}" if isinstance(label, str) and text.lstrip()[:1] in tuple("=+-@") else text
