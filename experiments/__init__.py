@@ -1,0 +1,1 @@
+"""Figures, simulations and benchmarks. None of it is installed with the package."""
