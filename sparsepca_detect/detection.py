@@ -12,7 +12,7 @@ from .engine import MonteCarlo, Seed
 from .group import GroupDetection, describe_group
 from .preparation import Prepared, prepare, prepare_matrix
 from .robust.pipeline import Adjustments
-from .statistic import SparseStatistic, candidate_sizes
+from .statistic import test_table
 
 
 def detect(
@@ -107,11 +107,9 @@ def find_group(
     table: Prepared, k: int | str, method: str, engine: MonteCarlo, *, stop_early: bool
 ) -> GroupDetection:
     draw = table.null_draw(engine.rng("ties"))
-    sizes = candidate_sizes(k, len(table.columns), method)
-    statistic = SparseStatistic(method, sizes).standardised(draw, engine)
-    observation = statistic.observe(filled(table.columns))
-    verdict = engine.test(observation.value, statistic.replicate(draw), stop_early=stop_early)
-    return describe_group(table, statistic, observation, verdict, k != "auto")
+    columns = filled(table.columns)
+    verdict, observation = test_table(columns, draw, k, method, engine, stop_early=stop_early)
+    return describe_group(table, observation, verdict, k != "auto")
 
 
 def find_groups(

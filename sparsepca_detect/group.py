@@ -14,7 +14,7 @@ from .membership import extent, row_shares
 from .nulls import HYPOTHESES
 from .preparation import Changes, Prepared
 from .results import Detection, Verdict
-from .statistic import Observation, SparseStatistic
+from .statistic import Observation
 from .tables import list_labels
 
 MAX_COMMUNALITY = 0.9999
@@ -76,7 +76,6 @@ class GroupDetection(Detection):
 
 def describe_group(
     table: Prepared,
-    statistic: SparseStatistic,
     observation: Observation,
     verdict: Verdict,
     size_is_known: bool,
@@ -106,7 +105,7 @@ def describe_group(
         **vars(verdict),
         support=table.kept[members],
         variables=tuple(table.names[j] for j in table.kept[members]),
-        method=statistic.method,
+        method=observation.method,
         null=table.null,
         hypothesis=HYPOTHESES[table.null],
         notes=tuple(notes),
@@ -117,7 +116,7 @@ def describe_group(
         block=block,
         extent=table.kept[whole],
         influential_rows=rows,
-        evidence=dict(zip(statistic.sizes.tolist(), observation.scores.tolist(), strict=True)),
+        evidence=dict(zip(observation.sizes.tolist(), observation.scores.tolist(), strict=True)),
         changes=table.changes,
     )
 

@@ -16,6 +16,7 @@ from sparsepca_solvers.solution import Floats, Indices
 from sparsepca_solvers.table import greedy_in_table, leading_component
 
 from .engine import Bounds, MonteCarlo, Replicate
+from .results import Verdict
 
 Draw = Callable[[Generator], Floats]
 
@@ -47,6 +48,8 @@ def candidate_sizes(k: int | str, p: int, method: str) -> Indices:
 class Observation:
     """The statistic of one table: its score at each size, and the group behind the best."""
 
+    method: str
+    sizes: Indices
     value: float
     scores: Floats
     support: Indices
@@ -85,7 +88,8 @@ class SparseStatistic:
                 [s.support for s in solutions],
             )
         scores = (values - self.centres) / self.spreads
-        return Observation(float(scores.max()), scores, np.sort(supports[scores.argmax()]))
+        support = np.sort(supports[scores.argmax()])
+        return Observation(self.method, self.sizes, float(scores.max()), scores, support)
 
     def bounds(self, columns: Floats, threshold: float | None) -> Bounds:
         """Bounds on a table's statistic that decide `threshold`, or tight ones without it."""
@@ -133,3 +137,20 @@ class SparseStatistic:
         return np.array(
             [solve_checked(A, size, self.method, tol=3e-3).upper for size in self.sizes.tolist()]
         )
+
+
+def test_table(
+    columns: Floats,
+    draw: Draw,
+    k: int | str,
+    method: str,
+    engine: MonteCarlo,
+    *,
+    stop_early: bool = True,
+) -> tuple[Verdict, Observation]:
+    """Test a table against the null tables that `draw` gives."""
+    sizes = candidate_sizes(k, len(columns), method)
+    statistic = SparseStatistic(method, sizes).standardised(draw, engine)
+    observation = statistic.observe(columns)
+    verdict = engine.test(observation.value, statistic.replicate(draw), stop_early=stop_early)
+    return verdict, observation
