@@ -1,0 +1,52 @@
+"""Options that say how to read a table, for every subcommand that takes one."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..text import printable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Reading = dict[str, Any]
+
+OPTIONS = {
+    "transpose": click.option("--transpose", is_flag=True, help="The variables are in rows."),
+    "drop": click.option("--drop", multiple=True, metavar="COLUMN", help="Leave out a column."),
+}
+
+
+def table_options(function: Callable[..., None]) -> Callable[..., None]:
+    """Add the options to a command, which gets them as the one argument `reading`."""
+
+    @functools.wraps(function)
+    def command(*args: Any, **kwargs: Any) -> None:
+        reading = {name: kwargs.pop(name) for name in OPTIONS}
+        function(*args, reading=reading, **kwargs)
+
+    for option in reversed(OPTIONS.values()):
+        command = option(command)
+    return command
+
+
+def load_table(path: str, reading: Reading, keep: Sequence[str] = ()) -> "pd.DataFrame":
+    """`files.read_table`, with its notes printed to standard error."""
+    from ..files import read_table
+
+    return _with_notes(read_table(path, keep=keep, **reading))
+
+
+def load_matrix(path: str, reading: Reading) -> "pd.DataFrame":
+    """`files.read_matrix`, with its notes printed to standard error."""
+    from ..files import read_matrix
+
+    return _with_notes(read_matrix(path))
+
+
+def _with_notes(frame: "pd.DataFrame") -> "pd.DataFrame":
+    for note in frame.attrs["notes"]:
+        click.echo(f"Note: {printable(note)}", err=True)
+    return frame
