@@ -1,0 +1,198 @@
+"""The exact maximum clique of a graph, with ties broken by edge weights."""
+
+import numbers
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sparsepca_solvers.solution import Floats, Indices
+
+from .graphs.bits import Bools, pack, unpack
+from .graphs.clique_search import Stack, drop_dominated, search, smallest_last
+
+MAX_VERTICES = 20_000
+MAX_WORK = 2e9  # in operations on words: a few seconds
+WORK_BETWEEN_PAUSES = 20_000_000  # Ctrl-C acts in the pauses
+NO_WEIGHTS = np.empty((0, 0))
+
+
+class Clique(NamedTuple):
+    """The best clique that a search found.
+
+    Attributes
+    ----------
+    members : ndarray
+        Its vertices, sorted.
+    upper : int
+        No clique is larger than this. It equals ``len(members)`` when the size is proven.
+    proven : bool
+        Whether the question was settled within the budget: the size and, with weights, the
+        choice among ties; or with `at_least`, whether a clique of that size exists.
+    """
+
+    members: Indices
+    upper: int
+    proven: bool
+
+
+def maximum_clique(
+    adjacency: ArrayLike,
+    weights: ArrayLike | None = None,
+    *,
+    at_least: int | None = None,
+    max_work: float = MAX_WORK,
+) -> Clique:
+    """The largest set of vertices that are all joined to each other.
+
+    Parameters
+    ----------
+    adjacency : symmetric boolean array of shape (p, p)
+        The diagonal is ignored. Pass the complement for an independent set.
+    weights : symmetric array of shape (p, p), optional
+        Among the largest cliques, choose the one whose edges have the heaviest total. They may
+        be negative.
+    at_least : int, optional
+        Stop once ``len(members) >= at_least`` or ``upper < at_least``. Ties are not broken.
+    max_work : float
+        The budget, in operations on words. It does not depend on the machine.
+
+    Examples
+    --------
+    >>> path = np.eye(3, k=1, dtype=bool) | np.eye(3, k=-1, dtype=bool)
+    >>> maximum_clique(path, [[0, 1, 0], [1, 0, 2], [0, 2, 0]])
+    Clique(members=array([1, 2]), upper=2, proven=True)
+    """
+    joined = _checked_adjacency(adjacency)
+    edge_weights = None if weights is None else _checked_weights(weights, joined)
+    if at_least is not None and not isinstance(at_least, numbers.Integral):
+        raise ValueError(f"at_least must be a whole number, not {at_least!r}.")
+    if not max_work >= 0:
+        raise ValueError(f"max_work must be zero or more, not {max_work!r}.")
+    searcher = _Searcher(joined, max_work)
+    members, upper = searcher.largest(at_least)
+    proven = len(members) == upper
+    if at_least is not None:
+        proven = not len(members) < at_least <= upper
+    elif edge_weights is not None and len(members) > 1:
+        members = _exchange_for_heavier(joined, edge_weights, members)
+        if proven:
+            members, proven = searcher.heaviest(edge_weights, members)
+    return Clique(np.sort(members), upper, bool(proven))
+
+
+class _Searcher:
+    """The searches of one graph, which share a budget."""
+
+    def __init__(self, joined: Bools, budget: float) -> None:
+        self.joined, self.budget = joined, budget
+        self.order, self.cores, self.greedy_size = smallest_last(joined)
+
+    def largest(self, at_least: int | None) -> tuple[Indices, int]:
+        """The largest clique found, and a bound on all."""
+        members, upper = self.order[: self.greedy_size], int(self.cores.max(initial=-1)) + 1
+        to_beat = len(members) if at_least is None else at_least - 1
+        if not len(members) <= to_beat < upper:
+            return members, upper
+        vertices = self._worth_searching(to_beat + 1, NO_WEIGHTS)
+        found, bound = self._search(vertices, NO_WEIGHTS, to_beat, 0.0, at_least or upper)
+        return found if len(found) else members, min(upper, bound)
+
+    def heaviest(self, weights: Floats, members: Indices) -> tuple[Indices, bool]:
+        """The heaviest clique found of the size of `members`, and whether the search ended."""
+        size, total = len(members), weights[np.ix_(members, members)].sum() / 2
+        vertices = self._worth_searching(size, weights)
+        rounding = 1e-13 * size**2 * np.abs(weights).max()  # or equal weights would never prune
+        found, _ = self._search(vertices, _among(weights, vertices), size, total + rounding, size)
+        return found if len(found) else members, self.budget > 0
+
+    def _worth_searching(self, size: int, weights: Floats) -> Indices:
+        """Vertices, in search order, among which lies a best clique of `size` or more, if any."""
+        vertices = self.order[self.cores >= size - 1]
+        while len(vertices) > 16 and self.budget > 0:
+            n, joined = len(vertices), _among(self.joined, vertices)
+            kept_weights = _among(weights, vertices)
+            rows, alive = pack(joined), pack(np.ones((1, n), bool))[0]
+            for first in reversed(range(0, n, 64)):
+                if self.budget > 0:
+                    self.budget -= drop_dominated(rows, alive, kept_weights, size, first)
+            if len(kept := np.flatnonzero(unpack(alive, n))) == n:
+                break
+            order, cores, _ = smallest_last(_among(joined, kept))
+            vertices, self.budget = vertices[kept[order[cores >= size - 1]]], self.budget - n * n
+        return vertices
+
+    def _search(
+        self, vertices: Indices, weights: Floats, size: int, weight: float, enough: int
+    ) -> tuple[Indices, int]:
+        """A better clique than the one described, or no vertices; and a bound on the size."""
+        if not (n := len(vertices)):
+            return vertices, size
+        rows, depths = pack(_among(self.joined, vertices)), min(enough, n) + 1
+        stack = Stack(
+            np.empty((depths, rows.shape[1]), np.uint64),
+            *np.empty((2, depths, n), np.int16),
+            *np.full((2, depths), -1),
+            np.zeros(depths),
+        )
+        stack.candidates[0] = pack(np.ones((1, n), bool))
+        best, depth = np.full(n, -1), 0
+        while True:
+            allowed = int(max(1, min(self.budget, WORK_BETWEEN_PAUSES)))
+            depth, size, weight, work = search(
+                rows, weights, stack, depth, best, size, weight, enough, allowed
+            )
+            self.budget -= work
+            if depth < 0 or self.budget <= 0 or (size >= enough and not len(weights)):
+                break
+        # What is still open lies among the root's vertices up to the one being tried.
+        bound = size if depth < 0 else max(size, int(stack.colours[0, : stack.left[0] + 1][-1]))
+        return vertices[best[best >= 0]], bound
+
+
+def _among(matrix: np.ndarray, vertices: Indices) -> np.ndarray:
+    return matrix.take(vertices, 0).take(vertices, 1) if len(matrix) else matrix
+
+
+def _exchange_for_heavier(joined: Bools, weights: Floats, members: Indices) -> Indices:
+    """Exchange one member at a time while that adds weight."""
+    members = members.copy()
+    for _ in range(len(joined)):
+        strangers, pull = ~joined[members], weights[members].sum(axis=0)
+        outsiders = np.flatnonzero(strangers.sum(axis=0) == 1)  # each member too, at no gain
+        places = strangers[:, outsiders].argmax(axis=0)
+        gains = pull[outsiders] - pull[members[places]]
+        if gains.max() <= 0:
+            break
+        members[places[gains.argmax()]] = outsiders[gains.argmax()]
+    return members
+
+
+def _checked_adjacency(adjacency: ArrayLike) -> Bools:
+    matrix = np.asarray(adjacency)
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise ValueError(f"An adjacency matrix must be square, not of shape {matrix.shape}.")
+    if len(matrix) > MAX_VERTICES:
+        raise ValueError(
+            f"The clique search takes at most {MAX_VERTICES:,} vertices, not {len(matrix):,}."
+        )
+    joined = matrix.astype(bool, order="C")
+    if matrix.dtype != bool and (joined != matrix).any():
+        raise ValueError("An adjacency matrix must hold only 0 and 1. Pass weights separately.")
+    if (joined != joined.T).any():
+        raise ValueError("The adjacency matrix is not symmetric.")
+    np.fill_diagonal(joined, False)
+    return joined
+
+
+def _checked_weights(weights: ArrayLike, joined: Bools) -> Floats:
+    """The weights of the edges, and zero elsewhere."""
+    matrix = np.asarray(weights, float)
+    if matrix.shape != joined.shape:
+        raise ValueError(f"weights must have shape {joined.shape}, not {matrix.shape}.")
+    matrix = np.where(joined, matrix, 0)
+    if not np.isfinite(matrix).all():
+        raise ValueError("Every edge's weight must be finite.")
+    if np.abs(matrix - matrix.T).max(initial=0) > 1e-8 * np.abs(matrix).max(initial=0):
+        raise ValueError("The weights are not symmetric.")
+    return (matrix + matrix.T) / 2

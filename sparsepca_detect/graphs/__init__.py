@@ -1,0 +1,1 @@
+"""Graphs: input from arrays, NetworkX and files, and the kernels that graph tests share."""
