@@ -1,0 +1,65 @@
+"""JSON files that are written whole or not at all, and whose damage shows."""
+
+import hashlib
+import json
+import os
+import secrets
+from pathlib import Path
+from typing import Any
+
+Location = str | os.PathLike[str]
+
+FORMAT_VERSION = 1
+MAX_BYTES = 2**30
+
+
+def write_document(path: Location, kind: str, content: Any) -> None:
+    """Replace the file in one step, so that a crash leaves either the old one or the new."""
+    target = Path(path).resolve()
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"Cannot write {path}: the folder {target.parent} does not exist.")
+    document = {
+        "format": f"sparsepca-detect {kind}",
+        "format_version": FORMAT_VERSION,
+        "sha256": _checksum(content),
+        "content": content,
+    }
+    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
+    try:
+        with draft.open("x", encoding="utf-8") as file:
+            file.write(json.dumps(document, allow_nan=False) + "\n")
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, f"Cannot write {path}: {error.strerror}") from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def read_document(path: Location, kind: str) -> Any:
+    """The content of a file that `write_document` wrote."""
+    file = Path(path)
+    if not file.exists():
+        raise FileNotFoundError(f"There is no {kind} file at {path}.")
+    if not file.is_file() or file.stat().st_size > MAX_BYTES:
+        raise ValueError(f"{path} is not a {kind} file.")
+    try:
+        document = json.loads(file.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{path} is damaged, or is not a {kind} file: {error}.") from error
+    if not isinstance(document, dict) or document.get("format") != f"sparsepca-detect {kind}":
+        raise ValueError(f"{path} is not a {kind} file.")
+    version = document.get("format_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise ValueError(
+            f"{path} has format version {version}, which is newer than this sparsepca-detect "
+            f"reads ({FORMAT_VERSION}). Upgrade the package."
+        )
+    if version != FORMAT_VERSION or document.get("sha256") != _checksum(document.get("content")):
+        raise ValueError(f"{path} is damaged: it has changed since it was written.")
+    return document["content"]
+
+
+def _checksum(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
