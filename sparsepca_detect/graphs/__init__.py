@@ -1,1 +1,5 @@
-"""Graphs: input from arrays, NetworkX and files, and the kernels that graph tests share."""
+"""Graphs: input from arrays, NetworkX and files, and the parts that graph tests share."""
+
+from .graph import Graph, as_graph
+
+__all__ = ["Graph", "as_graph"]

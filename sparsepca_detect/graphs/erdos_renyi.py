@@ -1,0 +1,147 @@
+"""The Erdos-Renyi null: independent edges at a known density, or a fixed number of edges."""
+
+import math
+import numbers
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+from numpy.random import Generator
+from scipy.special import gammaln
+
+from sparsepca_solvers.solution import Floats, Indices
+
+from .bits import Words, bit, count_bits
+from .graph import MAX_DENSE_VERTICES, Edges, Graph, check_dense_size
+
+SPARSE_BELOW = 0.01  # the density under which edge lists beat bit sets
+
+
+@dataclass(frozen=True)
+class ErdosRenyi:
+    """Graphs on n vertices with edge `probability`, or uniform among those with `n_edges`."""
+
+    n: int
+    probability: float
+    n_edges: int | None = None
+
+    @classmethod
+    def for_graph(cls, graph: Graph, density: float | None) -> "ErdosRenyi":
+        """Given its number of edges, a graph of unknown density is uniform."""
+        if density is None:
+            return cls(graph.n, graph.n_edges / max(math.comb(graph.n, 2), 1), graph.n_edges)
+        return cls(graph.n, checked_density(density))
+
+    @property
+    def name(self) -> str:
+        return "erdos-renyi"
+
+    @property
+    def hypothesis(self) -> str:
+        if self.n_edges is None:
+            return (
+                f"Each pair of vertices is joined independently with chance {self.probability:g}."
+            )
+        return f"The {self.n_edges:,} edges lie uniformly at random among the pairs of vertices."
+
+    @property
+    def is_sparse(self) -> bool:
+        return self.n > MAX_DENSE_VERTICES or (self.n > 500 and self.probability < SPARSE_BELOW)
+
+    @property
+    def spread(self) -> float:
+        """The standard deviation of one entry, or 1 if all graphs are the same."""
+        return math.sqrt(self.probability * (1 - self.probability)) or 1.0
+
+    def edge_count(self, rng: Generator) -> int:
+        if self.n_edges is None:
+            return int(rng.binomial(math.comb(self.n, 2), self.probability))
+        return self.n_edges
+
+    def edges(self, rng: Generator) -> Edges:
+        """A draw as a list of edges."""
+        ranks = rng.choice(math.comb(self.n, 2), self.edge_count(rng), replace=False, shuffle=False)
+        # Pairs are ranked by their distance round a circle, then by their first vertex.
+        distance, first = np.divmod(ranks, self.n)
+        return np.column_stack([first, (first + distance + 1) % self.n])
+
+    def rows(self, rng: Generator) -> Words:
+        """A draw as bit sets."""
+        check_dense_size(self.n)
+        digits = (self.n // 16).bit_length()  # leaves about n edges to add or remove
+        numerator = int(self.probability * (2**digits + 1 - 1e-9))
+        state = rng.bit_generator.random_raw(1)
+        return _uniform_graph(self.n, self.edge_count(rng), numerator, digits, state)
+
+    def log_expected_cliques(self, sizes: Indices) -> Floats:
+        """The logarithm of the mean number of cliques of each size, from 0 to n."""
+        sets = gammaln(self.n + 1) - gammaln(sizes + 1) - gammaln(self.n - sizes + 1)
+        needed = sizes * (sizes - 1) // 2
+        if self.n_edges is None:
+            return sets + needed * math.log(self.probability)
+        pairs, possible = math.comb(self.n, 2), np.minimum(needed, self.n_edges)
+        # Every factor of the hypergeometric chance is summed: log-gammas this large would cancel.
+        used = np.arange(min(possible.max(), 1_000_000))
+        chances = np.append(0, np.cumsum(np.log((self.n_edges - used) / (pairs - used))))
+        return np.where(needed > possible, -np.inf, sets + chances[np.minimum(possible, len(used))])
+
+
+def checked_density(density: float) -> float:
+    if not isinstance(density, numbers.Real) or not 0 < density < 1:
+        raise ValueError(f"density must lie strictly between 0 and 1, not {density!r}.")
+    return float(density)
+
+
+@njit(cache=True, nogil=True)
+def _uniform_graph(n: int, n_edges: int, numerator: int, digits: int, state: Words) -> Words:
+    """Toss a coin of bias numerator / 2**digits for each pair, 64 at a time, then add or remove
+    random edges until there are `n_edges`. No step favours any pair, so the result is uniform."""
+    while digits and not numerator & 1:
+        numerator, digits = numerator >> 1, digits - 1
+    width, count, everyone = (n + 63) >> 6, 0, ~np.uint64(0)
+    rows, block = np.zeros((64 * width, width), np.uint64), np.empty(64, np.uint64)
+    for top in range(width):
+        for left in range(top, width):
+            columns = everyone >> np.uint64(max(64 * left + 64 - n, 0))
+            for r in range(64):
+                word = everyone if numerator >> digits else np.uint64(0)
+                for digit in range(digits):
+                    coins = _random_word(state)
+                    word = word | coins if numerator >> digit & 1 else word & coins
+                word &= columns if left > top else columns & ~(everyone >> np.uint64(63 - r))
+                rows[64 * top + r, left] = block[r] = word
+                count += count_bits(word)
+            _transpose(block)
+            for r in range(64):
+                rows[64 * left + r, top] |= block[r]
+    while count != n_edges:
+        u = np.int64(_random_word(state) % np.uint64(n))
+        v = np.int64(_random_word(state) % np.uint64(n))
+        if u != v and bool(rows[u, v >> 6] & bit(v)) == (count > n_edges):
+            rows[u, v >> 6] ^= bit(v)
+            rows[v, u >> 6] ^= bit(u)
+            count += 1 if count < n_edges else -1
+    return rows[:n]
+
+
+@njit(inline="always")
+def _random_word(state: Words) -> np.uint64:
+    """The SplitMix64 generator."""
+    state[0] += np.uint64(0x9E3779B97F4A7C15)
+    word = (state[0] ^ state[0] >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ word >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return word ^ word >> np.uint64(31)
+
+
+@njit(inline="always")
+def _transpose(block: Words) -> None:
+    """Transpose 64 x 64 bits by exchanging ever smaller corners."""
+    step, mask = 32, np.uint64(0xFFFFFFFF)
+    while step:
+        for r in range(64):
+            if not r & step:
+                moved = (block[r] >> np.uint64(step) ^ block[r + step]) & mask
+                block[r] ^= moved << np.uint64(step)
+                block[r + step] ^= moved
+        step >>= 1
+        mask ^= mask << np.uint64(step)

@@ -1,0 +1,82 @@
+"""A reversible Markov chain on the graphs that have given degrees."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from .graph import Edges
+
+Slots = NDArray[np.uint32]  # unsigned, so that kernels index without a check for negatives
+
+SWAPS_PER_EDGE = 1.5  # moves about 95% of the edges
+SWAPS_BETWEEN_PAUSES = 1 << 16
+
+
+class Wiring(NamedTuple):
+    """A graph as half-edges. Vertex v owns the slots from ``starts[v]`` to ``starts[v + 1]``."""
+
+    starts: Slots
+    targets: Slots  # the vertex at the far end
+    mates: Slots  # the slot at the far end
+
+    @classmethod
+    def from_edges(cls, n: int, edges: Edges, rng: Generator) -> "Wiring":
+        """The slots are shuffled, so that not even rounding can tell data from null draws."""
+        ends = edges.astype(np.uint32).take(rng.permutation(len(edges)), axis=0)
+        starts = np.append(0, np.bincount(edges.ravel(), minlength=n).cumsum()).astype(np.uint32)
+        wiring = cls(starts, np.empty(ends.size, np.uint32), np.empty(ends.size, np.uint32))
+        _connect(ends, starts.copy(), wiring.targets, wiring.mates)
+        return wiring
+
+    def swapped(self, rng: Generator) -> "Wiring":
+        """A copy after many tries to turn two random edges u-v and x-y into u-y and x-v.
+
+        A try that would make a loop or repeat an edge changes nothing, and still counts. The
+        number of tries depends on the degrees alone, so the whole move is reversible.
+        """
+        result = Wiring(self.starts, self.targets.copy(), self.mates.copy())
+        if not (n_slots := len(self.targets)):
+            return result
+        degrees = np.diff(self.starts).astype(float)
+        already_joined = min((degrees @ degrees) ** 2 / n_slots**3, 0.75)
+        tries = math.ceil(SWAPS_PER_EDGE * n_slots / 2 / (1 - already_joined) ** 2)
+        for done in range(0, tries, SWAPS_BETWEEN_PAUSES):
+            count = min(SWAPS_BETWEEN_PAUSES, tries - done)
+            _swap(*result, rng.integers(n_slots, size=(count, 2), dtype=np.uint32))
+        return result
+
+
+@njit(cache=True, nogil=True)
+def _connect(ends: Slots, free: Slots, targets: Slots, mates: Slots) -> None:
+    for edge in range(len(ends)):
+        u, v = ends[edge, 0], ends[edge, 1]
+        here, there = free[u], free[v]
+        targets[here], targets[there], mates[here], mates[there] = v, u, there, here
+        free[u] += 1
+        free[v] += 1
+
+
+@njit(cache=True, nogil=True)
+def _swap(starts: Slots, targets: Slots, mates: Slots, picks: Slots) -> None:
+    for pick in range(len(picks)):
+        at_u, at_x = picks[pick, 0], picks[pick, 1]
+        at_v, at_y = mates[at_u], mates[at_x]
+        u, v, x, y = targets[at_v], targets[at_u], targets[at_y], targets[at_x]
+        if u == y or x == v or _joined(starts, targets, u, y) or _joined(starts, targets, x, v):
+            continue
+        targets[at_u], targets[at_y], mates[at_u], mates[at_y] = y, u, at_y, at_u
+        targets[at_x], targets[at_v], mates[at_x], mates[at_v] = v, x, at_v, at_x
+
+
+@njit(inline="always")
+def _joined(starts: Slots, targets: Slots, u: int, v: int) -> bool:
+    if starts[u + 1] - starts[u] > starts[v + 1] - starts[v] + 16:  # spare a hub's long list
+        u, v = v, u
+    found = False
+    for slot in range(starts[u], starts[u + 1]):
+        found |= targets[np.uint64(slot)] == v
+    return found

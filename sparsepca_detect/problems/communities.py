@@ -1,0 +1,248 @@
+"""The stochastic block model: two clusters of n vertices, with edge chances p inside, q across."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numpy.random import Generator
+from scipy import sparse
+
+from sparsepca_solvers.solution import Indices
+
+from ..engine import MonteCarlo, Seed, Solved
+from ..graphs.erdos_renyi import ErdosRenyi
+from ..graphs.graph import as_graph, check_count, check_size, from_edges
+from ..graphs.spectra import Singles, lanczos, lanczos_steps, leading_vector
+from ..graphs.swaps import Slots, Wiring
+from ..results import Detection
+
+NULLS = ("degrees", "erdos-renyi")
+MIXINGS = ("assortative", "disassortative", "either")
+LEAST_BRANCHING = 1.25  # keeps the Bethe Hessian definite on forests
+
+
+def sample_block_model(
+    n: int, p: float, q: float, *, random_state: Seed = None
+) -> tuple[sparse.csr_array, Indices]:
+    """A sparse adjacency matrix of shape (2n, 2n), and each vertex's cluster, 0 or 1.
+
+    Examples
+    --------
+    >>> adjacency, clusters = sample_block_model(3, p=1, q=0, random_state=0)
+    >>> first, second = adjacency.nonzero()
+    >>> len(first), bool(all(clusters[first] == clusters[second]))
+    (12, True)
+    """
+    check_size(2 * n, edge_probability(n, p, q) * math.comb(2 * n, 2))
+    rng = np.random.default_rng(random_state)
+    inside = ErdosRenyi(n, p)
+    ranks = rng.choice(n * n, rng.binomial(n * n, q), replace=False)
+    across = np.column_stack([ranks // n, n + ranks % n])
+    edges = np.vstack([inside.edges(rng), n + inside.edges(rng), across])
+    places = rng.permutation(2 * n)
+    return from_edges(places[edges], range(2 * n)).matrix, places.argsort() // n
+
+
+def edge_probability(n: int, p: float, q: float) -> float:
+    """The chance that two vertices picked at random are joined. A vertex has n - 1 mates.
+
+    Examples
+    --------
+    >>> edge_probability(2, p=0.5, q=0.125)
+    0.25
+    """
+    check_count("n, the number of vertices in each cluster,", n, 1)
+    if not (0 <= p <= 1 and 0 <= q <= 1):
+        raise ValueError(f"p and q must lie from 0 to 1, not {p!r} and {q!r}.")
+    return ((n - 1) * p + n * q) / (2 * n - 1)
+
+
+def same_cluster_posterior(n: int, p: float, q: float) -> float:
+    """The chance that two vertices are in one cluster, given that they are joined.
+
+    Examples
+    --------
+    >>> same_cluster_posterior(2, p=0.75, q=0.125)
+    0.75
+    """
+    if edge_probability(n, p, q) == 0:
+        raise ValueError("With these parameters no two vertices are ever joined.")
+    return (n - 1) * p / ((n - 1) * p + n * q)
+
+
+def kesten_stigum_ratio(n: int, p: float, q: float) -> float:
+    """(a - b)^2 / (2 (a + b)), where a = 2np and b = 2nq.
+
+    In a large sparse graph the clusters can be detected reliably exactly when it exceeds 1.
+
+    Examples
+    --------
+    >>> round(kesten_stigum_ratio(500, p=0.006, q=0.002), 6)
+    1.0
+    """
+    return n * (p - q) ** 2 / (p + q) if edge_probability(n, p, q) else 0.0
+
+
+def block_probabilities(n: int, mean_degree: float, ratio: float = 1.0) -> tuple[float, float]:
+    """The p >= q with n (p + q) = `mean_degree` and a Kesten-Stigum `ratio`: at 1, the threshold.
+
+    Examples
+    --------
+    >>> block_probabilities(500, mean_degree=4)
+    (0.006, 0.002)
+    """
+    check_count("n, the number of vertices in each cluster,", n, 1)
+    if not 0 <= ratio <= mean_degree or mean_degree + math.sqrt(ratio * mean_degree) > 2 * n:
+        raise ValueError(
+            f"No two clusters of {n} vertices have mean degree {mean_degree} and ratio {ratio}."
+        )
+    half_gap = math.sqrt(ratio * mean_degree)
+    return (mean_degree + half_gap) / (2 * n), (mean_degree - half_gap) / (2 * n)
+
+
+def detect_communities(
+    adjacency: Any,
+    *,
+    null: str = "degrees",
+    mixing: str = "assortative",
+    alpha: float = 0.05,
+    n_draws: int = 999,
+    n_jobs: int | None = None,
+    random_state: Seed = None,
+) -> Detection:
+    """Test a graph for communities, and split it in two.
+
+    The statistic is the largest eigenvalue of the modularity matrix, scaled as in the Bethe
+    Hessian. In a large graph without communities it is close to 1. The p-value is exact at any
+    size and density.
+
+    Parameters
+    ----------
+    adjacency : array, DataFrame or sparse matrix of shape (N, N), or NetworkX graph
+    null : {"degrees", "erdos-renyi"}
+        The graph is uniform among those with its degrees, or with its number of edges. Under
+        the default, unequal degrees alone are no detection.
+    mixing : {"assortative", "disassortative", "either"}
+        Whether to look for more edges inside the two sides, or across them.
+    alpha, n_draws, n_jobs, random_state
+        As for `detect`.
+
+    Returns
+    -------
+    Detection
+        `support` is the smaller side. `details` has ``"sides"`` (1 for its vertices and 0 for
+        the others), ``"modularity"`` and ``"edges_across"``.
+
+    Examples
+    --------
+    >>> adjacency, clusters = sample_block_model(100, p=0.15, q=0.02, random_state=0)
+    >>> result = detect_communities(adjacency, n_draws=99, random_state=0)
+    >>> result.pvalue, len(set(clusters[result.support]))
+    (0.01, 1)
+    """
+    engine = MonteCarlo(alpha, n_draws, n_jobs, random_state)
+    for name, value, choices in ("null", null, NULLS), ("mixing", mixing, MIXINGS):
+        if value not in choices:
+            raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+    graph = as_graph(adjacency, min_vertices=4)
+    check_size(graph.n, graph.n_edges)
+    rng, edges = engine.rng("data"), graph.edges()
+    # Products are faster with the vertices in order of degree, an order that swaps keep.
+    order = graph.degrees.argsort(kind="stable") if null == "degrees" else np.arange(graph.n)
+    places = order.argsort()
+    wiring = Wiring.from_edges(graph.n, places[edges], rng)
+    statistic = _Statistic(rng.standard_normal(graph.n, np.float32), mixing)
+    if null == "degrees":
+        # Besag and Clifford: the data and the draws are each one move from a common hub, so
+        # they are exchangeable however slowly the chain mixes.
+        draw = partial(statistic.after_swaps, wiring.swapped(rng))
+        hypothesis = "The graph is uniformly random among those with the same degrees."
+    else:
+        model = ErdosRenyi.for_graph(graph, None)
+        draw, hypothesis = partial(statistic.of_uniform_graph, model), model.hypothesis
+    verdict = engine.test(statistic(wiring), Solved(draw))
+    sides = statistic.split(wiring)[places]
+    across = int(np.count_nonzero(sides[edges[:, 0]] != sides[edges[:, 1]]))
+    share = graph.degrees @ sides / max(2 * len(edges), 1)
+    return Detection(
+        **vars(verdict),
+        support=np.flatnonzero(sides),
+        variables=graph.names(np.flatnonzero(sides)),
+        method="bethe-hessian",
+        null=null,
+        hypothesis=hypothesis,
+        notes=graph.notes,
+        details={
+            "sides": sides,
+            "edges_across": across,
+            "modularity": float(2 * share * (1 - share) - across / max(len(edges), 1)),
+        },
+    )
+
+
+class _Modularity:
+    """Multiplies by S (A - dd'/2m) S, where S^2 = r / (d + r^2 - 1), and r^2 is the branching.
+
+    The Bethe Hessian is (r^2 - 1) I + D - rA, so by Sylvester's law of inertia its negative
+    eigenvalues match those of S A S above 1. Taking out dd'/2m removes the one that every graph
+    has, and the scaling keeps hubs from stretching the spectrum.
+    """
+
+    def __init__(self, wiring: Wiring) -> None:
+        degrees = np.diff(wiring.starts).astype(float)
+        total = max(degrees.sum(), 1)
+        branching = max(degrees @ degrees / total - 1, LEAST_BRANCHING)
+        self.wiring = wiring
+        self.scales = np.sqrt(math.sqrt(branching) / (degrees + branching - 1)).astype(np.float32)
+        self.expected = (self.scales * degrees / math.sqrt(total)).astype(np.float32)
+
+    def __call__(self, x: Singles) -> Singles:
+        return _product(self.wiring.starts, self.wiring.targets, self.scales, self.expected, x)
+
+
+@njit(cache=True, nogil=True)
+def _product(
+    starts: Slots, targets: Slots, scales: Singles, expected: Singles, x: Singles
+) -> Singles:
+    scaled, product, overlap = np.empty_like(x), np.empty_like(x), 0.0
+    for v in range(len(x)):
+        scaled[v] = scales[v] * x[v]
+        overlap += expected[v] * x[v]
+    for v in range(len(x)):
+        total = np.float32(0)
+        for slot in range(starts[v], starts[v + 1]):
+            total += scaled[targets[np.uint64(slot)]]
+        product[v] = scales[v] * total - expected[v] * overlap
+    return product
+
+
+@dataclass(frozen=True)
+class _Statistic:
+    start: Singles
+    mixing: str
+
+    def __call__(self, wiring: Wiring) -> float:
+        return self._strongest(_Modularity(wiring))[0]
+
+    def after_swaps(self, hub: Wiring, rng: Generator) -> float:
+        return self(hub.swapped(rng))
+
+    def of_uniform_graph(self, model: ErdosRenyi, rng: Generator) -> float:
+        return self(Wiring.from_edges(model.n, model.edges(rng), rng))
+
+    def split(self, wiring: Wiring) -> Indices:
+        """1 for the smaller side. A vertex without edges goes with the larger one."""
+        operator = _Modularity(wiring)
+        sign = self._strongest(operator)[1]
+        vector = leading_vector(lambda x: sign * operator(x), self.start) * np.diff(wiring.starts)
+        return min(vector > 0, vector < 0, key=np.count_nonzero).astype(np.intp)
+
+    def _strongest(self, operator: _Modularity) -> tuple[float, int]:
+        """The size and sign of the eigenvalue that `mixing` asks for."""
+        low, high = lanczos(operator, self.start, lanczos_steps(len(self.start)))
+        if self.mixing == "either":
+            return max((high, 1), (-low, -1))
+        return (high, 1) if self.mixing == "assortative" else (-low, -1)
