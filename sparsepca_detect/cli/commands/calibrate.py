@@ -1,0 +1,77 @@
+"""``sparsepca-detect calibrate``."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from ..cluster import scheduler_option
+from ..options import METHOD_NAMES, OUTPUT_FILE, echo_json, engine_options, json_option
+
+
+def _values(_: click.Context, option: click.Parameter, given: Sequence[str]) -> list[int | str]:
+    """An option's values, whether it was repeated or they were joined by commas."""
+    words = [word.strip().lower() for text in given for word in text.split(",")]
+    for word in words:
+        if option.name != "method" and word.startswith("0") and len(word) > 1:
+            raise click.BadParameter("commas separate values, so write 1000, not 1,000.")
+    return [int(word) if word.isdecimal() else word for word in words]
+
+
+def _list_option(*names: str, **settings: Any) -> Any:
+    return click.option(*names, multiple=True, callback=_values, metavar="LIST", **settings)
+
+
+@click.command()
+@_list_option("-n", "--rows", "n", required=True, help="Rows of the tables to be tested.")
+@_list_option("-p", "--columns", "p", required=True, help="Their columns.")
+@_list_option("-k", "k", required=True, help="Size of the group, or auto.")
+@_list_option("--method", default=["greedy"], show_default=True, help=", ".join(METHOD_NAMES))
+@click.option(
+    "--null",
+    type=click.Choice(["gaussian", "independent"], case_sensitive=False),
+    default="gaussian",
+    show_default=True,
+    help="Cells are N(0, 1), or columns are independent Gaussians of any mean and scale.",
+)
+@click.option(
+    "-o",
+    "--output",
+    "path",
+    type=OUTPUT_FILE,
+    help="Save the draws here. An interrupted run then goes on where it stopped.",
+)
+@engine_options
+@json_option
+@scheduler_option
+def command(as_json: bool, path: str | None, **options: Any) -> None:
+    """Simulate thresholds once, to test many tables.
+
+    A LIST is one value, or several joined by commas; every combination is simulated.
+
+    \b
+        sparsepca-detect calibrate -n 200,400 -p 50 -k 4,auto -o thresholds.json
+    """
+    from ...calibration import calibrate
+
+    try:
+        grid = calibrate(**options, path=path)
+    except KeyboardInterrupt:
+        if path is not None:
+            click.echo("\nProgress is kept. Run the same command to go on.", err=True)
+        raise
+    if as_json:
+        entries = [entry.to_dict() for entry in grid]
+        echo_json(entries[0] if len(entries) == 1 else {"calibrations": entries})
+        return
+    first = grid[0]
+    click.echo(f"null={first.null}, alpha={first.alpha:g}, {first.n_draws:,} draws")
+    click.echo(f"{'n':>9} {'p':>7} {'k':>5}  {'method':<10} {'threshold':>9}  95% interval")
+    for entry in grid:
+        low, high = entry.interval
+        click.echo(
+            f"{entry.n:>9} {entry.p:>7} {entry.k:>5}  {entry.method:<10} "
+            f"{entry.threshold:>9.4f}  {low:.4f} to {high:.4f}"
+        )
+    if path is not None:
+        click.echo(f"Saved in {click.format_filename(path)}")

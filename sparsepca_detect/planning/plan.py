@@ -1,0 +1,151 @@
+"""The answer to a planning question, in numbers, in words and as a plot."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..preparation import MIN_ROWS
+from ..theory import detection_level, guaranteed_power, power_ceiling
+from .study import MAX_THETA, Power, Study
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+PowerFormula = Callable[[int, float], float]
+
+TITLES = {"power": "Power", "n": "Rows needed", "theta": "Smallest detectable theta"}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A study's size, signal and power, one of which was simulated from the other two.
+
+    Attributes
+    ----------
+    unknown : {"power", "n", "theta"}
+        The one that was asked for. `value` repeats it, and the next three are in its units.
+    interval : tuple of float
+        A 95% confidence interval for the simulation error.
+    limit : float
+        What no test at all can better.
+    guarantee : float
+        What the analytic threshold is proven to give, with k known and under the Gaussian null.
+        For ``"greedy"``, which has no guarantee, it is that of ``"exact"``.
+    """
+
+    unknown: str
+    n: int
+    theta: float
+    power: float
+    interval: tuple[float, float]
+    limit: float
+    guarantee: float
+    study: Study
+
+    @property
+    def value(self) -> float:
+        return getattr(self, self.unknown)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The plan as plain values that `json.dumps` takes. None stands for infinity."""
+        study = self.study
+        low, high, limit, guarantee = (
+            x if math.isfinite(x) else None for x in (*self.interval, self.limit, self.guarantee)
+        )
+        return {
+            "unknown": self.unknown,
+            "n": self.n,
+            "p": study.p,
+            "k": study.k,
+            "theta": self.theta,
+            "power": self.power,
+            "interval": [low, high],
+            "limit": limit,
+            "guarantee": guarantee,
+            "guarantee_method": _proven_method(study),
+            "method": study.method,
+            "null": study.null,
+            "known_k": bool(study.known_k),
+            "alpha": study.engine.alpha,
+            "n_draws": study.engine.n_draws,
+            "n_trials": study.n_trials,
+        }
+
+    def summary(self) -> str:
+        """The answer, its error, the theoretical limits and the assumptions."""
+        value, low, high, limit, guarantee = map(
+            _shown, (self.value, *self.interval, self.limit, self.guarantee)
+        )
+        return (
+            f"{TITLES[self.unknown]}: {value} (95% interval {low} to {high})\n"
+            f"  No test can do better than: {limit}\n"
+            f"  Proven for the analytic {_proven_method(self.study)} test: {guarantee}\n"
+            f"  Given: {self._givens()}\n"
+            f"  Test: {self._test()}"
+        )
+
+    def curve(self, points: int = 9) -> list[Power]:
+        """Simulate the power around this plan: over n if that was asked, otherwise over theta."""
+        if self.unknown == "n":
+            rows = np.linspace(0.25 * self.n, 1.75 * self.n, points).round().clip(MIN_ROWS)
+            return [self.study.power(int(n), self.theta) for n in np.unique(rows)]
+        study = self.study
+        proven = detection_level(
+            self.n, study.p, study.k, _proven_method(study), alpha=study.engine.alpha
+        )
+        thetas = np.linspace(0, min(max(proven, 1.25 * self.theta), MAX_THETA), points)
+        return [study.power(self.n, theta) for theta in thetas.tolist()]
+
+    def plot(self, ax: "Axes | None" = None, points: int = 13) -> "Axes":
+        """Draw `curve` and its confidence band between the two theoretical limits."""
+        if ax is None:
+            import matplotlib.pyplot as plt
+
+            ax = plt.subplots(layout="constrained")[1]
+        over_rows, curve = self.unknown == "n", self.curve(points)
+        places = [point.n if over_rows else point.theta for point in curve]
+        ax.plot(places, [point.value for point in curve], "o-", markersize=3, label="simulated")
+        band = np.transpose([(point.low, point.high) for point in curve])
+        ax.fill_between(places, band[0], band[1], alpha=0.2, label="95% interval")
+        fine = np.linspace(places[0], places[-1], 200).tolist()
+        labels = ("no test does better", f"proven for {_proven_method(self.study)}")
+        for formula, label, style in zip(
+            theoretical_powers(self.study), labels, ("--", ":"), strict=True
+        ):
+            pairs = ((round(x), self.theta) if over_rows else (self.n, x) for x in fine)
+            ax.plot(fine, [formula(*pair) for pair in pairs], style, color="0.3", label=label)
+        answer = f"{TITLES[self.unknown].lower()}: {_shown(self.value)}"
+        ax.plot(self.n if over_rows else self.theta, self.power, "C3D", label=answer)
+        ax.set(xlabel="rows" if over_rows else "theta", ylabel="power", ylim=(-0.02, 1.02))
+        ax.set_title(f"{self._givens()}\n{self._test()}", fontsize="medium")
+        ax.legend(fontsize="small", ncols=3, loc="upper center", bbox_to_anchor=(0.5, -0.14))
+        return ax
+
+    def _givens(self) -> str:
+        names = (name for name in ("n", "p", "k", "theta", "power") if name != self.unknown)
+        return ", ".join(f"{name}={_shown(self.to_dict()[name])}" for name in names)
+
+    def _test(self) -> str:
+        study = self.study
+        size = "k known" if study.known_k else "k unknown"
+        return f"{study.method}, {size}, null={study.null}, alpha={study.engine.alpha:g}"
+
+
+def theoretical_powers(study: Study) -> tuple[PowerFormula, PowerFormula]:
+    """The ceiling on any test's power, and the analytic test's proven power, in n and theta."""
+    p, k, alpha, method = study.p, study.k, study.engine.alpha, _proven_method(study)
+    return (
+        lambda n, theta: power_ceiling(n, p, k, theta, alpha=alpha),
+        lambda n, theta: guaranteed_power(n, p, k, theta, method, alpha=alpha),
+    )
+
+
+def _proven_method(study: Study) -> str:
+    return "exact" if study.method == "greedy" else study.method
+
+
+def _shown(x: float) -> str:
+    return f"{x:,}" if isinstance(x, int) else f"{x:.3g}"
