@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from sparsepca_solvers import Solution as Solution
     from sparsepca_solvers import solve as solve
 
+    from .calibration import Calibration as Calibration
+    from .calibration import calibrate as calibrate
     from .detection import detect as detect
     from .detection import detect_in_covariance as detect_in_covariance
     from .engine import MonteCarlo as MonteCarlo
@@ -20,18 +22,20 @@ if TYPE_CHECKING:
 # Names load on first use, so that the command's help does not wait for Numba or scikit-learn.
 _HOMES = {
     "Adjustments": ".robust.pipeline",
+    "Calibration": ".calibration",
     "Detection": ".results",
     "GroupDetection": ".group",
     "MonteCarlo": ".engine",
     "Solution": "sparsepca_solvers",
     "Solved": ".engine",
     "SparsePCADetector": ".estimator",
+    "calibrate": ".calibration",
     "detect": ".detection",
     "detect_in_covariance": ".detection",
     "sample_spiked": ".samplers",
     "solve": "sparsepca_solvers",
 }
-_SUBPACKAGES = ("networks", "novelty", "problems", "theory")
+_SUBPACKAGES = ("displays", "networks", "novelty", "planning", "problems", "theory")
 
 __all__ = [*_HOMES]
 

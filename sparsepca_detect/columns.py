@@ -32,6 +32,14 @@ def standardised(columns: Floats) -> Floats:
     return unit(centred(columns / np.where(largest > 0, largest, 1.0)))
 
 
+def means_and_deviations(columns: Floats) -> tuple[Floats, Floats]:
+    """Over the cells that are present. A variable that does not vary has the deviation 1."""
+    counts = np.count_nonzero(columns == columns, axis=1).clip(1)
+    means = (filled(columns) / counts[:, None]).sum(axis=1)
+    deviations = np.hypot.reduce(filled(columns - means[:, None]), axis=1) / np.sqrt(counts)
+    return means, np.where(deviations > 1e-15 * np.abs(means), deviations, 1.0)
+
+
 def orthonormal(directions: Floats) -> Floats:
     """Orthonormal rows that span the given ones."""
     _, sizes, rows = np.linalg.svd(unit(directions), full_matrices=False)
@@ -52,3 +60,12 @@ def coefficients(columns: Floats, basis: Floats) -> Floats:
 
 def residuals(columns: Floats, basis: Floats) -> Floats:
     return columns - coefficients(columns, basis) @ basis
+
+
+def rough_scores(columns: Floats, count: int) -> Floats:
+    """Orthonormal rows close to the `count` leading principal scores, if those stand out."""
+    table = filled(columns)
+    scores = np.sin(np.arange(1.0, count * len(table) + 1) ** 2).reshape(count, -1) @ table
+    for _ in range(4):
+        scores = np.linalg.qr(table.T @ (table @ scores.T))[0].T
+    return scores

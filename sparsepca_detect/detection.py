@@ -1,16 +1,12 @@
 """Test a table for a sparse principal component."""
 
-import numbers
-from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from .columns import filled
+from .covariance import prepare_matrix
 from .engine import MonteCarlo, Seed
 from .group import GroupDetection, describe_group
-from .preparation import Prepared, prepare, prepare_matrix
+from .preparation import Prepared, prepare
 from .robust.pipeline import Adjustments
 from .statistic import test_table
 
@@ -66,7 +62,7 @@ def detect(
     >>> from sparsepca_detect import sample_spiked
     >>> X, spike = sample_spiked(200, 50, k=4, theta=3, random_state=0)
     >>> result = detect(X, random_state=0)
-    >>> result.pvalue, result.support.tolist() == np.flatnonzero(spike).tolist()
+    >>> result.pvalue, result.support.tolist() == spike.nonzero()[0].tolist()
     (0.001, True)
     """
     engine = MonteCarlo(alpha, n_draws, n_jobs, random_state)
@@ -92,6 +88,7 @@ def detect_in_covariance(
 
     Examples
     --------
+    >>> import numpy as np
     >>> S = np.eye(6)
     >>> S[:3, :3] = 0.6 + 0.4 * np.eye(3)
     >>> result = detect_in_covariance(S, 100, random_state=0)
@@ -110,25 +107,3 @@ def find_group(
     columns = filled(table.columns)
     verdict, observation = test_table(columns, draw, k, method, engine, stop_early=stop_early)
     return describe_group(table, observation, verdict, k != "auto")
-
-
-def find_groups(
-    table: Prepared, k: int | str, max_groups: int, test: Callable[[Prepared, int], GroupDetection]
-) -> Iterator[tuple[Prepared, GroupDetection]]:
-    """Each result of ``test(table, number)`` with its table, up to the first that fails.
-
-    A detected group leaves the table whole before the next test. A false group can then only
-    follow from one wrong rejection at level alpha, which controls the family-wise error. Each
-    p-value is adjusted to be at least the one before.
-    """
-    if not isinstance(max_groups, numbers.Integral) or max_groups < 1:
-        raise ValueError(f"max_groups must be a whole number from 1, not {max_groups!r}.")
-    pvalue = 0.0
-    for number in range(max_groups):
-        group = test(table, number)
-        pvalue = max(pvalue, group.pvalue)
-        yield table, replace(group, pvalue=pvalue)
-        gone = np.searchsorted(table.kept, np.union1d(group.support, group.extent))
-        table = table.without(gone)
-        if not group.detected or len(table.kept) < (2 if isinstance(k, str) else max(k, 2)):
-            return

@@ -9,15 +9,16 @@ import numpy as np
 from sparsepca_solvers.eigen import leading_pair
 from sparsepca_solvers.solution import Floats, Indices
 
+from .changes import Changes
 from .columns import filled, unit
 from .membership import extent, row_shares
 from .nulls import HYPOTHESES
-from .preparation import Changes, Prepared
+from .preparation import Prepared
 from .results import Detection, Verdict
 from .statistic import Observation
 from .tables import list_labels
 
-MAX_COMMUNALITY = 0.9999
+LEAST_SHARE = 0.2  # in a long table even a faint echo of the group is significant
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -45,6 +46,10 @@ class GroupDetection(Detection):
         The statistic at each group size that was tried.
     changes : Changes
         What was done to the table. `notes` has the same in words.
+    upper_bound : float or None
+        A proven bound on the eigenvalue of any k columns. `detect` does not compute it.
+    selection_frequencies : ndarray of shape (n_variables,) or None
+        How often each column was in the best group of a table of resampled rows, on request.
     """
 
     loadings: Floats
@@ -56,18 +61,28 @@ class GroupDetection(Detection):
     influential_rows: tuple[Hashable, ...] = field(repr=False)
     evidence: Mapping[int, float] = field(repr=False)
     changes: Changes = field(repr=False)
+    upper_bound: float | None = field(default=None, repr=False)
+    selection_frequencies: Floats | None = field(default=None, repr=False)
 
     @property
     def k(self) -> int:
         return len(self.support)
 
+    @property
+    def optimality_gap(self) -> float | None:
+        """No group of this size has an eigenvalue larger by more than this fraction."""
+        return None if self.upper_bound is None else self.upper_bound / self.eigenvalue - 1
+
     def to_dict(self) -> dict[str, Any]:
+        frequencies = self.selection_frequencies
         return super().to_dict() | {
             "k": self.k,
             "loadings": self.loadings.tolist(),
             "eigenvalue": self.eigenvalue,
             "theta": self.theta,
             "explained_variance_ratio": self.explained_variance_ratio,
+            "optimality_gap": self.optimality_gap,
+            "selection_frequencies": None if frequencies is None else frequencies.tolist(),
             "extent": self.extent.tolist(),
             "influential_rows": [str(label) for label in self.influential_rows],
             "evidence": {str(size): score for size, score in self.evidence.items()},
@@ -81,7 +96,7 @@ def describe_group(
     size_is_known: bool,
 ) -> GroupDetection:
     columns = filled(table.columns)
-    whole = extent(unit(columns), observation.support, table.df).members
+    whole = extent(unit(columns), observation.support, table.df, LEAST_SHARE).members
     members = observation.support if size_is_known or not verdict.detected else whole
     if not verdict.detected:
         whole = members
@@ -94,7 +109,7 @@ def describe_group(
         theta = float((communalities / (1 - communalities)).sum())
     rows, notes = _influential_rows(table, columns, members), list(table.changes.sentences())
     if rows:
-        notes.append(f"Most of the group's variance comes from row(s) {list_labels(rows)}.")
+        notes.append(f"Most of the group's variance comes from these rows: {list_labels(rows)}.")
     if len(others := np.setdiff1d(whole, members)) and len(whole) > len(members):
         labels = [table.names[j] for j in table.kept[others]]
         notes.append(
@@ -125,9 +140,11 @@ def factor_loadings(correlations: Floats) -> Floats:
     """The loadings of one common factor, by principal axes."""
     reduced = correlations.copy()
     np.fill_diagonal(reduced, 0.0)
+    # The fit can run away to a loading of 1, which only a near-perfect correlation supports.
+    most = np.abs(reduced).max(axis=1).clip(0.95, 1 - 1e-9)
     for _ in range(12):
         value, vector = leading_pair(reduced)
-        communalities = (max(value, 0.0) * vector**2).clip(0, MAX_COMMUNALITY)
+        communalities = (max(value, 0.0) * vector**2).clip(0, most)
         np.fill_diagonal(reduced, communalities)
     return np.sign(vector) * np.sqrt(communalities)
 

@@ -27,12 +27,13 @@ class Extent:
     shared: Floats
 
 
-def extent(columns: Floats, start: Indices, df: int) -> Extent:
+def extent(columns: Floats, start: Indices, df: int, least_share: float = 0.0) -> Extent:
     """Grow or shrink the group `start` to the variables that follow its score.
 
     A variable belongs when its likelihood ratio, ``-df * log(1 - shared)``, pays for one more
     parameter (log df, as in the Bayesian information criterion) and for the odds against any
-    one variable being a member. `df` is the table's degrees of freedom.
+    one variable being a member. `df` is the table's degrees of freedom. It must also share
+    at least `least_share` of what a typical member does.
     """
     p, members = len(columns), start
     pull = columns @ leading_component(columns[members])[1]
@@ -44,7 +45,10 @@ def extent(columns: Floats, start: Indices, df: int) -> Extent:
         rest = (eigenvalue - 2 * loadings * pull + loadings**2).clip(1e-12)
         shared = ((pull - loadings) ** 2 / rest).clip(0, 1 - 1e-12)
         cost = math.log(df) + 2 * math.log(max(p / len(members) - 1, 1))
-        following = np.flatnonzero(-df * np.log1p(-shared) > cost)
+        typical = shared[members] @ loadings[members] ** 2
+        following = np.flatnonzero(
+            (-df * np.log1p(-shared) > cost) & (shared >= least_share * typical)
+        )
         if len(following) < 2:
             following = np.sort(np.argsort(-np.abs(pull))[:2])
         found = Extent(members, eigenvalue, shared)

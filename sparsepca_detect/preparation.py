@@ -1,61 +1,25 @@
 """From a user's table to what the statistic sees, and to the null that it is judged against."""
 
-import numbers
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
-from sparsepca_solvers.methods import check_problem, symmetric_matrix
 from sparsepca_solvers.solution import Floats, Indices
 
+from .changes import Changes
 from .columns import filled, orthonormal, residuals, squared_norms, standardised, unit
+from .design import covariate_rows, replicate_groups
 from .nulls import HYPOTHESES, GaussianNull, IndependentNull, MirrorNull, PermutationNull
-from .robust.pipeline import Adjusted, Adjustments, adjust
+from .robust.pipeline import Adjustments, adjust
 from .screening import average_rows, constant_columns, copied_rows, first_copies
 from .statistic import Draw, candidate_sizes
-from .tables import as_table, list_labels
+from .tables import Table, as_table
 
 MIN_ROWS = 4
-
-
-@dataclass(frozen=True)
-class Changes:
-    """What was done to a table before the test. Columns and rows go by their labels."""
-
-    constant_columns: tuple[Hashable, ...] = ()
-    duplicate_columns: tuple[tuple[Hashable, Hashable], ...] = ()  # (copy, original)
-    missing_cells: int = 0
-    empty_rows: int = 0
-    merged_rows: int = 0
-    ranks: bool = False
-    covariates: int = 0
-    lags: int = 0
-    rows_rescaled: bool = False
-    clipped_cells: int = 0
-    factors: int = 0
-    lone_rows: tuple[Hashable, ...] = ()
-
-    def sentences(self) -> tuple[str, ...]:
-        copies = [f"{copy} (same as {original})" for copy, original in self.duplicate_columns]
-        said = {
-            f"Set aside constant columns: {list_labels(self.constant_columns)}.": self.constant_columns,
-            f"Set aside duplicate columns: {list_labels(copies)}.": copies,
-            f"Left out {self.empty_rows:,} empty row(s).": self.empty_rows,
-            f"Left out {self.missing_cells:,} missing cell(s).": self.missing_cells,
-            f"Merged {self.merged_rows:,} row(s) with their copies or replicates.": self.merged_rows,
-            "Replaced each column by its ranks.": self.ranks,
-            f"Regressed out {self.covariates} covariate(s).": self.covariates,
-            f"Removed autocorrelation between rows, up to lag {self.lags}.": self.lags,
-            "Divided each row by its own scale.": self.rows_rescaled,
-            f"Pulled in {self.clipped_cells:,} outlying cell(s).": self.clipped_cells,
-            f"Set aside {self.factors} dense factor(s).": self.factors,
-            f"Left out cells that made a group by themselves, in row(s) "
-            f"{list_labels(self.lone_rows)}.": self.lone_rows,
-        }
-        return tuple(sentence for sentence, applies in said.items() if applies)
 
 
 @dataclass(frozen=True)
@@ -98,106 +62,103 @@ def prepare(
     replicates: Any = None,
 ) -> Prepared:
     """Check a table against the options, and do to it what `null` asks."""
-    steps = _check_options(method, null, adjustments, covariates is not None)
-    table = as_table(X, min_rows=MIN_ROWS, min_columns=2)
-    candidate_sizes(k, len(table.names), method)
-    columns = np.array(table.values.T, order="C")
-    missing = np.isnan(columns)
-    if null in ("gaussian", "independent") and missing.any():
+    steps = check_options(method, null, adjustments, covariates is not None)
+    source = as_table(X, min_rows=MIN_ROWS, min_columns=2)
+    candidate_sizes(k, len(source.names), method)
+    table = _screen_columns(source, null, k)
+    if null in ("gaussian", "independent") and np.isnan(table.columns).any():
         raise ValueError(f"null={null!r} cannot take missing cells (NaN); null='robust' can.")
-    kept, changes = _screen(columns, table.names, k)
-    columns, design = columns[kept], _design(covariates, len(table.values))
-    rows = np.flatnonzero(~missing[kept].all(axis=0))
-    if len(rows) < len(table.values):
-        columns, design = columns[:, rows].copy(), design[:, rows]
-    changes = replace(
-        changes,
-        empty_rows=len(table.values) - len(rows),
-        missing_cells=int(np.isnan(columns).sum()),
-    )
-    originals = np.arange(len(rows))
-    if replicates is not None:
-        originals = _first_of_each_label(replicates, len(table.values), rows)
-    elif steps.copies:
-        originals = copied_rows(columns)
-    firsts, groups = np.unique(originals, return_inverse=True)
-    if len(firsts) < len(rows):
-        if null == "gaussian":
-            raise ValueError("null='gaussian' cannot take replicates; null='robust' can.")
-        columns, design = average_rows(columns, groups).copy(), average_rows(design, groups)
-        changes, rows = replace(changes, merged_rows=len(rows) - len(firsts)), rows[firsts]
-    row_names = (
-        table.row_names if len(rows) == len(table.values) else [table.row_names[t] for t in rows]
-    )
-    n = len(rows)
     if null == "gaussian":
-        if not 1e-100 < np.abs(columns).max() < 1e100:
+        if replicates is not None:
+            raise ValueError("null='gaussian' cannot take replicates; null='robust' can.")
+        if not 1e-100 < np.abs(table.columns).max() < 1e100:
             raise ValueError("null='gaussian' expects cells of variance 1, and these are far off.")
-        return Prepared(
-            null, columns / np.sqrt(n), kept, table.names, row_names, n, np.empty((0, n)), changes
-        )
-    basis = orthonormal(design)
-    if n - len(basis) < MIN_ROWS - 1:
+        return replace(table, columns=table.columns / np.sqrt(table.n))
+    design = covariate_rows(covariates, table.n)
+    if replicates is not None:
+        originals = replicate_groups(replicates, table.n)
+    else:
+        originals = copied_rows(table.columns) if steps.copies else np.arange(table.n)
+    table, design = _merge_rows(table, design, originals, source.row_names)
+    table = _standardise(table, design, steps.ranks, k)
+    return _adjust(table, design, steps, k) if null == "robust" else table
+
+
+def _screen_columns(source: Table, null: str, k: int | str) -> Prepared:
+    columns = np.ascontiguousarray(source.values.T)
+    constant = constant_columns(columns)
+    varying, originals = np.flatnonzero(~constant), np.arange(len(columns))
+    originals[varying] = varying[first_copies(columns[varying])]
+    kept, changes = set_aside(constant, originals, source.names, k)
+    n = columns.shape[1]
+    return Prepared(
+        null, columns[kept], kept, source.names, source.row_names, n, np.empty((0, n)), changes
+    )
+
+
+def _merge_rows(
+    table: Prepared, design: Floats, originals: Indices, row_names: Sequence[Hashable]
+) -> tuple[Prepared, Floats]:
+    """Leave out empty rows, and average those that have the same original."""
+    missing = np.isnan(table.columns)
+    rows = np.flatnonzero(~missing.all(axis=0))
+    firsts, groups = np.unique(originals[rows], return_inverse=True)
+    changes = replace(
+        table.changes,
+        empty_rows=table.n - len(rows),
+        missing_cells=int(missing.sum()) - (table.n - len(rows)) * len(missing),
+        merged_rows=len(rows) - len(firsts),
+    )
+    if len(firsts) < table.n:
+        columns = average_rows(table.columns[:, rows], groups)
+        table = replace(table, columns=columns, row_names=[row_names[t] for t in firsts])
+        design = average_rows(design[:, rows], groups)
+    return replace(table, n=len(firsts), changes=changes), design
+
+
+def _standardise(table: Prepared, design: Floats, ranks: bool, k: int | str) -> Prepared:
+    """Regress out the constant and the covariates, and scale each column to length 1."""
+    columns, basis = table.columns, orthonormal(design)
+    if table.n < (needed := MIN_ROWS + len(basis) - 1):
         raise ValueError(
-            f"Too few rows: {n} distinct sample(s) are left for {len(basis) - 1} covariate(s), "
-            f"and {MIN_ROWS + len(basis) - 1} are needed."
+            f"Too few rows: {table.n} distinct sample(s) are left, and with {len(basis) - 1} "
+            f"covariate(s) {needed} are needed."
         )
-    if steps.ranks:
+    if ranks:
         from scipy.stats import rankdata
 
         columns = np.ascontiguousarray(rankdata(columns, axis=1, nan_policy="omit"))
     columns = standardised(columns)
     if len(basis) > 1:
         columns = residuals(columns, basis)
-    varies = squared_norms(columns) > 1e-16
-    if not varies.all():
-        gone = tuple(table.names[j] for j in kept[~varies])
-        changes = replace(changes, constant_columns=changes.constant_columns + gone)
-        columns, kept = columns[varies], kept[varies]
-        _check_enough_left(len(kept), k)
-    changes = replace(changes, ranks=steps.ranks, covariates=len(basis) - 1)
-    columns = unit(columns)
-    if null == "robust":
-        _check_steps_fit(steps, n - len(basis), len(kept))
-        done = adjust(columns, design, candidate_sizes(k, len(kept), "greedy"), steps)
-        columns, basis, changes = done.columns, done.nuisance, _record(changes, done, row_names)
-    return Prepared(null, columns, kept, table.names, row_names, n, basis, changes)
-
-
-def prepare_matrix(matrix: Any, n_samples: int, k: int | str, method: str) -> Prepared:
-    """A stand-in table that has the correlations of a covariance matrix."""
-    _check_options(method, "independent", None, False)
-    table = as_table(matrix, min_columns=2)
-    if table.values.shape[0] != table.values.shape[1]:
-        raise ValueError(f"Expected a square matrix, not one of shape {table.values.shape}.")
-    if not isinstance(n_samples, numbers.Integral) or n_samples < MIN_ROWS:
-        raise ValueError(f"n_samples must be a whole number from {MIN_ROWS}, not {n_samples!r}.")
-    check_problem(len(table.names), 1, "spectral")
-    candidate_sizes(k, len(table.names), method)
-    A = symmetric_matrix(table.values)
-    if A.diagonal().min() < 0:
-        name = table.names[A.diagonal().argmin()]
-        raise ValueError(f"This is no covariance matrix: the variance of {name!r} is negative.")
-    scales = 1 / np.sqrt(np.where(A.diagonal() > 0, A.diagonal(), np.inf))
-    correlations = A * scales * scales[:, None]
-    values, vectors = np.linalg.eigh(correlations)
-    # Correlations printed to two decimals can be indefinite by this much.
-    if values[0] < -0.01 * np.sqrt(len(A)):
-        raise ValueError(
-            f"This is no covariance matrix: as correlations it has the eigenvalue {values[0]:.3g}."
-        )
-    root = unit(vectors[:, values > 1e-12] * np.sqrt(values[values > 1e-12]))
-    originals = (np.abs(correlations) > 1 - 1e-12).argmax(axis=1)
-    kept, changes = _set_aside(scales == 0, originals, table.names, k)
-    constant = np.empty((1, 0))
-    return Prepared(
-        "independent", root[kept], kept, table.names, None, int(n_samples), constant, changes
+    spent = np.flatnonzero(squared_norms(columns) < 1e-14)
+    _check_enough_left(len(columns) - len(spent), k)
+    explained = tuple(table.names[j] for j in table.kept[spent])
+    changes = replace(
+        table.changes, explained_columns=explained, ranks=ranks, covariates=len(basis) - 1
     )
+    return replace(table, columns=unit(columns), basis=basis, changes=changes).without(spent)
 
 
-def _check_options(
-    method: str, null: str, adjustments: Adjustments | None, has_covariates: bool
+def _adjust(table: Prepared, design: Floats, steps: Adjustments, k: int | str) -> Prepared:
+    _check_steps_fit(steps, table.df, len(table.kept))
+    done = adjust(table.columns, design, candidate_sizes(k, len(table.kept), "greedy"), steps)
+    assert table.row_names is not None
+    changes = replace(
+        table.changes,
+        lags=done.lags,
+        rows_rescaled=bool(np.ptp(done.row_scales) > 1e-9),
+        clipped_cells=done.clipped_cells,
+        factors=len(done.scores),
+        lone_rows=tuple(table.row_names[t] for t in done.lone_rows),
+    )
+    return replace(table, columns=done.columns, basis=done.basis(), changes=changes)
+
+
+def check_options(
+    method: str, null: str, adjustments: Adjustments | None = None, has_covariates: bool = False
 ) -> Adjustments:
+    """The steps that apply under `null`, if the options agree with each other."""
     if not isinstance(null, str) or null not in HYPOTHESES:
         raise ValueError(f"Unknown null {null!r}. Choose from {', '.join(HYPOTHESES)}.")
     if method == "diagonal" and null != "gaussian":
@@ -224,17 +185,10 @@ def _check_steps_fit(steps: Adjustments, df: int, p: int) -> None:
         raise ValueError(f"factors={steps.factors} is too many: this table can bear {most}.")
 
 
-def _screen(columns: Floats, names: Sequence[Hashable], k: int | str) -> tuple[Indices, Changes]:
-    constant = constant_columns(columns)
-    varying = np.flatnonzero(~constant)
-    originals = np.arange(len(columns))
-    originals[varying] = varying[first_copies(columns[varying])]
-    return _set_aside(constant, originals, names, k)
-
-
-def _set_aside(
-    constant: Any, originals: Indices, names: Sequence[Hashable], k: int | str
+def set_aside(
+    constant: NDArray[np.bool_], originals: Indices, names: Sequence[Hashable], k: int | str
 ) -> tuple[Indices, Changes]:
+    """The columns that are neither constant nor copies, and a record of the others."""
     copy = ~constant & (originals != np.arange(len(names)))
     kept = np.flatnonzero(~constant & ~copy)
     _check_enough_left(len(kept), k)
@@ -245,49 +199,9 @@ def _set_aside(
 
 
 def _check_enough_left(p: int, k: int | str) -> None:
-    needed = 2 if isinstance(k, str) else max(k, 2)
+    needed = 2 if isinstance(k, str) else max(int(k), 2)
     if p < needed:
         raise ValueError(
             f"Only {p} column(s) are left once constant and duplicate ones are set aside, "
             f"and k={k!r} needs {needed}."
         )
-
-
-def _design(covariates: Any, n: int) -> Floats:
-    """The constant and the covariates in rows, with a row for each level of a text covariate."""
-    if covariates is None:
-        return np.ones((1, n))
-    import pandas as pd
-
-    frame = pd.DataFrame(covariates).infer_objects()
-    if len(frame) != n:
-        raise ValueError(f"covariates has {len(frame)} rows, but the table has {n}.")
-    if frame.isna().any(axis=None):
-        raise ValueError(f"Covariate {frame.columns[frame.isna().any()][0]!r} has missing cells.")
-    design = as_table(pd.get_dummies(frame)).values.T
-    return np.vstack([np.ones(n), standardised(design[~constant_columns(design)])])
-
-
-def _first_of_each_label(replicates: Any, n: int, rows: Indices) -> Indices:
-    labels = np.asarray(replicates, object)
-    if labels.shape != (n,):
-        raise ValueError(
-            f"replicates needs one label for each of the {n} rows, not {labels.shape}."
-        )
-    import pandas as pd
-
-    if pd.isna(labels).any():
-        raise ValueError(f"replicates has no label for row {pd.isna(labels).argmax()}.")
-    firsts: dict[Hashable, int] = {}
-    return np.array([firsts.setdefault(label, t) for t, label in enumerate(labels[rows])])
-
-
-def _record(changes: Changes, done: Adjusted, row_names: Sequence[Hashable]) -> Changes:
-    return replace(
-        changes,
-        lags=done.lags,
-        rows_rescaled=done.row_scales is not None,
-        clipped_cells=done.clipped_cells,
-        factors=done.factors,
-        lone_rows=tuple(row_names[t] for t in done.lone_rows),
-    )

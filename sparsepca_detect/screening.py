@@ -56,7 +56,9 @@ def copied_rows(columns: Floats) -> Indices:
     log_chance = np.zeros(len(repeated))
     for column, wanted in zip(np.sort(cells, axis=0).T, cells[repeated].T, strict=True):
         matches = np.searchsorted(column, wanted, "right") - np.searchsorted(column, wanted)
-        log_chance += np.log(matches / n)
+        continuous = np.count_nonzero(column[1:] != column[:-1]) > len(firsts) / 2
+        # In a continuous column a row's own copies say nothing of how common its value is.
+        log_chance += np.log((matches - continuous * (counts[repeated] - 0.1)) / n)
     by_chance = np.zeros(n, bool)
     by_chance[repeated] = log_chance > np.log(0.1 / n**2)
     return np.where(by_chance[originals], np.arange(n), originals)
@@ -69,4 +71,4 @@ def average_rows(columns: Floats, groups: Indices) -> Floats:
     ordered = columns[:, order]
     counts = np.add.reduceat(ordered == ordered, starts, axis=1, dtype=float)
     totals = np.add.reduceat(filled(ordered), starts, axis=1)
-    return totals / np.where(counts > 0, counts, np.nan)
+    return np.ascontiguousarray(totals / np.where(counts > 0, counts, np.nan))

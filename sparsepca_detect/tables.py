@@ -37,7 +37,7 @@ def as_table(X: Any, *, min_rows: int = 1, min_columns: int = 1) -> Table:
                 f"A table can have at most {MAX_CELLS:,} cells, not {shape[0]:,} x {shape[1]:,}."
             )
         names = list(getattr(X, "columns", range(shape[1])))
-        row_names = X.index if _is_pandas(X) else range(shape[0])
+        row_names: Any = X.index if _is_pandas(X) else range(shape[0])
         table = Table(_floats(X, names, row_names), names, row_names)
     n, p = table.values.shape
     if n < min_rows:
@@ -53,6 +53,19 @@ def as_table(X: Any, *, min_rows: int = 1, min_columns: int = 1) -> Table:
             f"{table.row_names[row]}. Correct it, or mark it as missing."
         )
     return table
+
+
+def validated_table(estimator: Any, X: Any, *, reset: bool) -> Table:
+    """`as_table` for a scikit-learn estimator, which also records or checks the column names."""
+    from sklearn.utils.validation import validate_data
+
+    if hasattr(X, "columns"):
+        table = as_table(X)
+        validate_data(estimator, X, reset=reset, skip_check_array=True)
+        return table
+    if isinstance(X, np.ndarray) and (X.dtype.kind in "US" or np.ma.isMaskedArray(X)):
+        X = as_table(X).values
+    return as_table(validate_data(estimator, X, reset=reset, ensure_all_finite=False))
 
 
 def list_labels(labels: Sequence[Hashable], most: int = 8) -> str:

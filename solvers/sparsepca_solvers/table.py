@@ -1,20 +1,23 @@
 """Statistics straight from a table, without its p x p matrix.
 
 A table here is an array with one row per variable, scaled so that ``columns @ columns.T`` is
-the matrix. The greedy search runs in single precision, and the groups it finds are valued in double.
+the matrix. The greedy search runs in single precision, and values its groups in double.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import local_search
-from .eigen import leading_pair
+from .eigen import EPSILON, leading_pair
 from .greedy import CLIMBERS, Promise, propose_groups
+from .methods import solve_checked
 from .solution import Floats, Indices
 
 WHOLE_MATRIX_LIMIT = 768
 BLOCK = 512
 WORKING_SET = 384
+PROOF_MATRIX_LIMIT = 7_000
+PROOF_WORK = 3e7
 
 
 def greedy_in_table(columns: Floats, sizes: Indices) -> tuple[Floats, list[Indices]]:
@@ -77,3 +80,30 @@ def leading_component(columns: Floats) -> tuple[float, Floats]:
         return leading_pair(columns.T @ columns)
     value, loadings = leading_pair(columns @ columns.T)
     return value, loadings @ columns / np.sqrt(max(value, 1e-300))
+
+
+def bound_in_table(columns: Floats, k: int, value: float) -> float:
+    """A proven bound on the k-sparse eigenvalue, as near `value` as a short search can bring it."""
+    if len(columns) > PROOF_MATRIX_LIMIT:
+        return max(value, _row_bound_in_blocks(columns, k))
+    A = columns @ columns.T
+    work = PROOF_WORK + 20 * A.size
+    best = solve_checked(A, k, "exact", max_work=work)
+    upper = best.upper
+    # Looser bounds are far cheaper to prove, so close in on the value from above.
+    for gap in () if best.converged else (0.5, 0.25, 0.1, 0.03, 0.01):
+        if (level := best.lower * (1 + gap)) < upper:
+            upper = min(upper, solve_checked(A, k, "exact", threshold=level, max_work=work).upper)
+            if upper > level:
+                break
+    return max(value, upper)
+
+
+def _row_bound_in_blocks(columns: Floats, k: int) -> float:
+    """Gershgorin's bound, from the k largest entries of each row."""
+    bound = 0.0
+    for top in range(0, len(columns), BLOCK):
+        sizes = np.abs(columns[top : top + BLOCK] @ columns.T)
+        sizes.partition(-k, axis=1)
+        bound = max(bound, float(sizes[:, -k:].sum(axis=1).max()))
+    return bound * (1 + 2 * k * (columns.shape[1] + k) * EPSILON)

@@ -41,3 +41,12 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, 
 
 def echo_json(result: dict[str, Any]) -> None:
     click.echo(json.dumps(result, indent=2, allow_nan=False))
+
+
+class NumberOr(click.ParamType):
+    """A whole number, or the word "auto"."""
+
+    name = "number|auto"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return "auto" if str(value).lower() == "auto" else click.INT.convert(value, param, ctx)

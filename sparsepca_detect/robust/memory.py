@@ -6,61 +6,80 @@ from scipy.special import chdtri
 
 from sparsepca_solvers.solution import Floats
 
-from ..columns import centred
+from ..columns import filled, residuals, rough_scores, unit
 
 MAX_LAGS = 12
 FALSE_FILTER_RATE = 1e-3  # for each lag and each of its three tests
 
 
-def partial_autocorrelations(columns: Floats, lags: int | None = None) -> Floats:
+def partial_autocorrelations(columns: Floats, basis: Floats, lags: int | None = None) -> Floats:
     """Each column's coefficients at lags 1, 2, ..., by Burg's method, up to the last one needed.
 
-    A table's columns tend to share their dynamics, and one filter for all keeps their relations
-    intact. So each coefficient is the table's mean, plus as much of the column's own departure
-    from it as is more than noise. A fixed number of `lags` gives every column its own.
+    They are those of what the orthonormal rows of `basis` leave of the columns. A table's
+    columns tend to share their dynamics, and one filter for all keeps their relations intact.
+    So each coefficient is the table's mean, plus as much of the column's own departure from it
+    as is more than noise. A fixed number of `lags` gives every column its own.
     """
     p, n = columns.shape
-    forward = centred(columns)
+    forward = unit(residuals(columns, basis))
     backward = forward.copy()
     found = np.zeros((p, min(MAX_LAGS, n // 8) if lags is None else lags))
+    separate = _separate_columns(forward)
     for lag in range(1, found.shape[1] + 1):
-        estimates, counts = _burg_estimates(forward, backward, lag)
-        found[:, lag - 1] = _pool(estimates, counts) if lags is None else estimates
-        _advance(forward, backward, lag, found[:, lag - 1].copy())
+        estimates, counts, worth = _burg_estimates(forward, backward, lag)
+        if lags is None:
+            # Regression leaves even white noise with the opposite of the regressors' memory.
+            white = -np.vdot(basis[:, lag:], basis[:, :-lag]) / (n - len(basis))
+            estimates = _pool(estimates, counts, worth, white, separate)
+        found[:, lag - 1] = estimates
+        _advance(forward, backward, lag, estimates)
     used = np.flatnonzero(found.any(axis=0))
     return found[:, : used[-1] + 1 if len(used) else 0].copy()
 
 
-def _pool(estimates: Floats, counts: Floats) -> Floats:
+def _separate_columns(columns: Floats) -> float:
+    """How many independent columns the table is worth: few, if they share a strong factor."""
+    p, n = columns.shape
+    pull = filled(columns) @ rough_scores(columns, 1)[0]
+    return p**2 / (p + max((pull @ pull) ** 2 - (1 + np.sqrt(p / n)) ** 4, 0.0))
+
+
+def _pool(
+    estimates: Floats, counts: Floats, worth: Floats, white: float, separate: float
+) -> Floats:
     p = len(estimates)
-    # Centring alone gives white noise an autocorrelation of -1 / n.
     mean = np.average(estimates, weights=counts)
-    if (mean + 1 / counts.mean()) ** 2 * counts.sum() < chdtri(1, FALSE_FILTER_RATE):
-        mean = 0.0
-    noise = (1 - mean**2) / counts + 4 / counts**2
+    shared = (mean - white) ** 2 * worth.mean() * separate > chdtri(1, FALSE_FILTER_RATE)
+    noise = (1 - mean**2) / worth + 4 / counts**2
     departures = (estimates - mean) ** 2 / noise
     varied = departures.sum() > chdtri(p, FALSE_FILTER_RATE)
     trust = np.full(p, 1 - p / departures.sum() if varied else 0.0)
     trust[departures > chdtri(1, FALSE_FILTER_RATE / p)] = 1.0
-    return mean + trust * (estimates - mean)
+    return trust * estimates + (1 - trust) * (mean if shared else 0.0)
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc", "nsz", "contract"})
-def _burg_estimates(forward: Floats, backward: Floats, lag: int) -> tuple[Floats, Floats]:
-    """The correlation of the errors of predicting forwards and backwards, and its cell count."""
-    estimates, counts = np.empty(len(forward)), np.empty(len(forward))
+def _burg_estimates(forward: Floats, backward: Floats, lag: int) -> Floats:
+    """The correlation of the errors of predicting forwards and backwards, and its cell count.
+
+    The third row is the number of Gaussian cells that would be as precise. It is smaller where
+    a few large products dominate, as under heavy tails or clustered volatility.
+    """
+    results = np.empty((3, len(forward)))
     for j in range(len(forward)):
         late, early = forward[j, lag:], backward[j]
-        products, squares, count = 0.0, 1e-300, 0.0
+        products, fourths, squares, count = 0.0, 1e-300, 1e-150, 0.0
         for t in range(len(late)):
-            product = late[t] * early[t]
-            present = product == product
-            products += product if present else 0.0
-            squares += late[t] * late[t] + early[t] * early[t] if present else 0.0
+            present = late[t] * early[t] == late[t] * early[t]
+            a, b = late[t] if present else 0.0, early[t] if present else 0.0
+            products += a * b
+            fourths += a * b * a * b
+            squares += 0.5 * (a * a + b * b)
             count += 1.0 if present else 0.0
-        estimates[j] = 2 * products / squares * (1 - 1e-9) if count >= 5 else 0.0
-        counts[j] = max(count, 1.0)
-    return estimates, counts
+        estimate = products / squares * (1 - 1e-9) if count >= 5 else 0.0
+        worth = min(count, (1 + 2 * estimate**2) * squares**2 / fourths)
+        results[0, j], results[1, j], results[2, j] = estimate, max(count, 1.0), max(worth, 1.0)
+    return results
 
 
 @njit(cache=True, nogil=True)

@@ -8,11 +8,13 @@ import numpy as np
 
 from sparsepca_solvers.solution import Floats, Indices
 
-from ..columns import orthonormal, residuals, unit
-from .factors import find_factors, without_factors
+from ..columns import orthonormal, residuals, rough_scores, unit
+from .factors import FactorFit, find_factors
 from .lone_rows import blank_lone_rows
 from .memory import innovations, partial_autocorrelations
 from .volatility import clipping_excess, row_scales
+
+SLOW_COMPONENTS = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,74 +68,92 @@ class Adjusted:
     """A table on its way through the steps.
 
     `nuisance` holds the directions that are regressed out of every column: at first the
-    constant and the covariates, which then undergo whatever the rows do.
+    constant and the covariates, which then undergo whatever the rows do. Each step judges what
+    is left of the table without them and without the factor `scores` found so far.
     """
 
     columns: Floats
     nuisance: Floats
+    scores: Floats
+    row_scales: Floats
     lags: int = 0
-    row_scales: Floats | None = None
     clipped_cells: int = 0
-    factors: int = 0
     lone_rows: list[int] = field(default_factory=list)
 
-    def basis(self, *more: Floats) -> Floats:
-        return orthonormal(np.vstack([np.ones(self.columns.shape[1]), self.nuisance, *more]))
+    @classmethod
+    def start(cls, columns: Floats, nuisance: Floats) -> "Adjusted":
+        n = columns.shape[1]
+        return cls(columns, nuisance, np.empty((0, n)), np.ones(n))
 
-    def remove_memory(self, scores: Floats, lags: int | None) -> Floats:
-        """Each step judges the table less the factor `scores`, and gives them back updated."""
-        weights = partial_autocorrelations(residuals(self.columns, self.basis(scores)), lags)
-        if not weights.size:
-            return scores
-        self.lags = max(self.lags, weights.shape[1])
-        self.columns = innovations(self.columns, weights)
-        # A filtered constant is a constant again, but for its first rows.
-        varying = self.nuisance[np.ptp(self.nuisance, axis=1) > 0]
-        both = np.vstack([varying, scores])
-        both = innovations(both, np.tile(weights.mean(axis=0), (len(both), 1)))
-        self.nuisance = np.vstack([np.ones(both.shape[1]), both[: len(varying)]])
-        return both[len(varying) :]
+    def basis(self, scores: Floats | None = None) -> Floats:
+        scores = self.scores if scores is None else scores
+        return orthonormal(np.vstack([np.ones_like(self.row_scales), self.nuisance, scores]))
 
-    def even_rows(self, scores: Floats, always: bool) -> Floats:
-        scales = row_scales(residuals(self.columns, self.basis(scores)), always)
-        if scales is None:
-            return scores
-        self.row_scales = scales if self.row_scales is None else self.row_scales * scales
+    def remove_memory(self, lags: int | None) -> None:
+        scales = self.row_scales
+        self._divide_rows(1 / scales)  # a row's past acts on it before any rescaling
+        weights = partial_autocorrelations(self.columns, self.basis(), lags)
+        if weights.size and (lags or len(self.scores) or not self._memory_is_shared()):
+            self.lags = max(self.lags, weights.shape[1])
+            self.columns = innovations(self.columns, weights)
+            # A filtered constant is a constant again, but for its first rows.
+            self.nuisance[1:] = _filter_alike(self.nuisance[1:], weights)
+            self.scores = _filter_alike(self.scores, weights)
+        self._divide_rows(scales)
+
+    def _memory_is_shared(self) -> bool:
+        """Whether a few components hold all the memory, as when rows are sorted by batch."""
+        count = min(SLOW_COMPONENTS, min(self.columns.shape) // 6)
+        if not count:
+            return False
+        scores = rough_scores(unit(residuals(self.columns, self.basis())), count)
+        return not partial_autocorrelations(self.columns, self.basis(scores)).size
+
+    def even_rows(self, always: bool) -> bool:
+        scales = row_scales(self.columns, self.basis(), always)
+        if scales is not None:
+            self._divide_rows(scales)
+        return scales is not None
+
+    def _divide_rows(self, scales: Floats) -> None:
         self.columns, self.nuisance = self.columns / scales, self.nuisance / scales
-        return scores / scales
+        self.scores, self.row_scales = self.scores / scales, self.row_scales * scales
 
-    def clip_cells(self, scores: Floats, limit: float) -> None:
-        excess = clipping_excess(residuals(self.columns, self.basis(scores)), limit)
-        self.clipped_cells = max(self.clipped_cells, int(np.count_nonzero(excess)))
-        self.columns = self.columns - excess
+    def clip_cells(self, limit: float | None) -> None:
+        if limit is not None:
+            excess = clipping_excess(residuals(self.columns, self.basis()), limit)
+            self.clipped_cells = max(self.clipped_cells, int(np.count_nonzero(excess)))
+            self.columns = self.columns - excess
+
+    def fit_factors(self, k: int, count: int | None) -> FactorFit:
+        basis = self.basis(self.scores[:0])
+        columns = unit(residuals(self.columns, basis))
+        fit = find_factors(columns, columns.shape[1] - len(basis), k, count)
+        self.scores = fit.scores
+        return fit
+
+
+def _filter_alike(directions: Floats, weights: Floats) -> Floats:
+    return innovations(directions, np.tile(weights.mean(axis=0), (len(directions), 1)))
 
 
 def adjust(columns: Floats, nuisance: Floats, sizes: Indices, steps: Adjustments) -> Adjusted:
-    """Columns that have had `nuisance` regressed out, ready for the statistic.
+    """Make standardised columns ready for the statistic at these group `sizes`.
 
-    Memory and volatility can pose as factors, and factors as either. So a table that has
-    factors goes through the steps a second time, judged then by what the factors leave.
+    `nuisance` has been regressed out of them, and its first row is the constant. Memory and
+    volatility can pose as factors, and factors as either. So a table that has factors goes
+    through the steps a second time, judged then by what the factors leave.
     """
-    table = Adjusted(columns, nuisance)
-    fit = without_factors(columns)
+    table = Adjusted.start(columns, nuisance)
     for first_pass in (True, False):
-        scores = fit.scores
         if steps.lags == "auto" or (steps.lags and first_pass):
-            scores = table.remove_memory(scores, None if steps.lags == "auto" else steps.lags)
-        if steps.volatility:
-            scores = table.even_rows(scores, always=steps.volatility != "auto")
-        if steps.clip is not None:
-            table.clip_cells(scores, steps.clip)
-        basis = table.basis()
-        fit = find_factors(
-            unit(residuals(table.columns, basis)),
-            columns.shape[1] - len(basis),
-            int(sizes[-1]),
-            None if steps.factors == "auto" else int(steps.factors),
-        )
+            table.remove_memory(None if steps.lags == "auto" else int(steps.lags))
+        table.clip_cells(steps.clip)
+        if steps.volatility and table.even_rows(always=steps.volatility != "auto"):
+            table.clip_cells(steps.clip)
+        fit = table.fit_factors(int(sizes[-1]), None if steps.factors == "auto" else steps.factors)
         if not len(fit.scores):
             break
-    table.factors, table.nuisance = len(fit.scores), table.basis(fit.scores)
     table.columns = fit.flattened()
     if steps.lone_rows and sizes[-1] > 1:
         table.columns, table.lone_rows = blank_lone_rows(table.columns, sizes)

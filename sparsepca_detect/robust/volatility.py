@@ -5,7 +5,7 @@ from scipy.special import chdtri
 
 from sparsepca_solvers.solution import Floats
 
-from ..columns import centred, filled, squared_norms
+from ..columns import centred, filled, residuals, squared_norms
 
 FALSE_SCALING_RATE = 1e-3
 LEAST_RELIABILITY = 0.3
@@ -13,13 +13,16 @@ SMALLEST_SCALE = 0.1  # of the median row
 CLIPPING_ROUNDS = 5
 
 
-def row_scales(residual: Floats, always: bool = False) -> Floats | None:
+def row_scales(columns: Floats, basis: Floats, always: bool = False) -> Floats | None:
     """Each row's scale, or None if the rows differ no more than their cells' noise explains.
 
-    The scale is the mean size of the row's cells, each relative to its column. It is shrunk
-    towards 1 by its reliability, the share of its variance that is more than noise.
+    The scale is the mean size of what `basis` leaves of the row's cells, each relative to its
+    column. It is shrunk towards 1 by its reliability, the share of its variance that is more
+    than noise.
     """
-    p, n = residual.shape
+    n = columns.shape[1]
+    leverage = np.einsum("at,at->t", basis, basis)
+    residual = residuals(columns, basis) / np.sqrt((1 - leverage).clip(0.05))
     present = residual == residual
     sizes = np.abs(filled(residual))
     sizes /= (sizes.sum(axis=1) / present.sum(axis=1)).clip(1e-300)[:, None]

@@ -1,0 +1,186 @@
+"""Tables that hold no sparse component, in the ways that real tables are untidy."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.random import Generator
+from scipy.signal import lfilter
+
+from sparsepca_solvers.solution import Floats
+
+Setting = Callable[[Generator, int, int], Floats]
+
+
+def gaussian(rng: Generator, n: int, p: int) -> Floats:
+    return rng.standard_normal((n, p))
+
+
+def student(rng: Generator, n: int, p: int) -> Floats:
+    return rng.standard_t(3, (n, p))
+
+
+def lognormal(rng: Generator, n: int, p: int) -> Floats:
+    return rng.lognormal(size=(n, p)) - np.exp(0.5)
+
+
+def unequal_scales(rng: Generator, n: int, p: int) -> Floats:
+    return (gaussian(rng, n, p) + rng.normal(0, 5, p)) * 10 ** rng.uniform(-3, 3, p)
+
+
+def counts(rng: Generator, n: int, p: int) -> Floats:
+    return rng.poisson(10 ** rng.uniform(-0.7, 1.3, p), (n, p)).astype(float)
+
+
+def counts_with_depth(rng: Generator, n: int, p: int) -> Floats:
+    """As in sequencing: every row has its own total."""
+    depth = rng.lognormal(0, 0.4, (n, 1))
+    return rng.poisson(depth * 10 ** rng.uniform(-0.3, 1.7, p)).astype(float)
+
+
+def rare_binary(rng: Generator, n: int, p: int) -> Floats:
+    return (rng.random((n, p)) < rng.uniform(0.01, 0.08, p)).astype(float)
+
+
+def shared_volatility(rng: Generator, n: int, p: int) -> Floats:
+    """Multivariate t(4)."""
+    return gaussian(rng, n, p) / np.sqrt(rng.chisquare(4, (n, 1)) / 4)
+
+
+def _slow_scales(rng: Generator, n: int, count: int) -> Floats:
+    return np.exp(
+        0.5 * _filtered(gaussian(rng, n + 100, count), [0.95])[100:] * np.sqrt(1 - 0.95**2)
+    )
+
+
+def clustered_volatility(rng: Generator, n: int, p: int) -> Floats:
+    """Calm and stormy spells, both the whole table's and each column's own."""
+    return gaussian(rng, n, p) * _slow_scales(rng, n, 1) * _slow_scales(rng, n, p)
+
+
+def sector_volatility(rng: Generator, n: int, p: int) -> Floats:
+    """Each five columns have a volatility of their own."""
+    return gaussian(rng, n, p) * np.repeat(rng.lognormal(0, 0.5, (n, p // 5 + 1)), 5, axis=1)[:, :p]
+
+
+def skew_and_volatility(rng: Generator, n: int, p: int) -> Floats:
+    return lognormal(rng, n, p) * rng.lognormal(0, 0.5, (n, 1))
+
+
+def _filtered(X: Floats, past: list[float], shocks: tuple[float, ...] = (1.0,)) -> Floats:
+    return lfilter(shocks, [1.0, *(-weight for weight in past)], X, axis=0)
+
+
+def arma(past: list[float], shocks: tuple[float, ...] = (1.0,)) -> Setting:
+    return lambda rng, n, p: _filtered(gaussian(rng, n + 100, p), past, shocks)[100:]
+
+
+def ar_plus_noise(rng: Generator, n: int, p: int) -> Floats:
+    return arma([0.9])(rng, n, p) + 1.5 * gaussian(rng, n, p)
+
+
+def some_columns_remember(rng: Generator, n: int, p: int) -> Floats:
+    X, few = gaussian(rng, n, p), p // 10
+    X[:, :few], X[:, few : 2 * few] = arma([0.8])(rng, n, few), arma([1.0])(rng, n, few)
+    return X
+
+
+def with_factors(noise: Setting, *strengths: float, even: bool = True) -> Setting:
+    """Dense factors whose strengths are multiples of the noise edge, sqrt(p / n).
+
+    `even` loadings have random signs and sizes within a factor of 3. Others are Gaussian, which
+    puts most of a factor on a quarter of the columns.
+    """
+
+    def table(rng: Generator, n: int, p: int) -> Floats:
+        loadings = gaussian(rng, len(strengths), p)
+        if even:
+            loadings = np.sign(loadings) * rng.uniform(0.5, 1.5, loadings.shape)
+        loadings /= np.linalg.norm(loadings, axis=1, keepdims=True)
+        thetas = np.array(strengths) * np.sqrt(p / n)
+        X = noise(rng, n, p)
+        return X / X.std() + (gaussian(rng, n, len(strengths)) * np.sqrt(thetas)) @ loadings
+
+    return table
+
+
+def market(rng: Generator, n: int, p: int) -> Floats:
+    """One strong factor, with heavy tails and the clustered volatility of the rest."""
+    moves = student(rng, n, p) * rng.uniform(0.5, 2, p) + student(rng, n, 1) * rng.uniform(
+        0.4, 1.4, p
+    )
+    return moves * _slow_scales(rng, n, 1)
+
+
+def batches(rng: Generator, n: int, p: int) -> Floats:
+    """Three runs of rows, each with its own shift in every column."""
+    return gaussian(rng, n, p) + 0.7 * gaussian(rng, 3, p)[np.arange(n) * 3 // n]
+
+
+def with_missing(complete: Setting) -> Setting:
+    def table(rng: Generator, n: int, p: int) -> Floats:
+        X = np.where(rng.random((n, p)) < 0.1, np.nan, complete(rng, n, p))
+        X[: n // 3, :5] = np.nan
+        return X
+
+    return table
+
+
+def imputed_gap(rng: Generator, n: int, p: int) -> Floats:
+    X = gaussian(rng, n, p)
+    X[: n // 2, :5] = X[n // 2 :, :5].mean(axis=0)
+    return X
+
+
+def copied_rows(rng: Generator, n: int, p: int) -> Floats:
+    return gaussian(rng, n, p)[rng.integers(0, n, n)]
+
+
+def one_bad_row(rng: Generator, n: int, p: int) -> Floats:
+    """Six readings far from zero drop to zero once."""
+    X = gaussian(rng, n, p) + 30
+    X[rng.integers(n), :6] = 0
+    return X
+
+
+def everything(rng: Generator, n: int, p: int) -> Floats:
+    """Skew, shared volatility, two factors, memory, scales, missing cells and copied rows."""
+    shocks = with_factors(lognormal, 15, 6)(rng, n + 50, p) * rng.lognormal(0, 0.5, (n + 50, 1))
+    X = _filtered(shocks, [0.6])[50:] * 10 ** rng.uniform(-2, 2, p)
+    X[rng.random((n, p)) < 0.05] = np.nan
+    X[-3:] = X[:3]
+    return X
+
+
+SETTINGS: dict[str, Setting] = {
+    "Gaussian": gaussian,
+    "unequal scales": unequal_scales,
+    "t(3) cells": student,
+    "lognormal cells": lognormal,
+    "counts": counts,
+    "counts with row totals": counts_with_depth,
+    "rare binary columns": rare_binary,
+    "shared volatility": shared_volatility,
+    "clustered volatility": clustered_volatility,
+    "sector volatility": sector_volatility,
+    "skew with shared volatility": skew_and_volatility,
+    "AR(1) 0.5": arma([0.5]),
+    "AR(2)": arma([1.2, -0.5]),
+    "ARMA(1, 1)": arma([0.7], (1.0, 0.6)),
+    "AR plus noise": ar_plus_noise,
+    "random walks": arma([1.0]),
+    "some columns remember": some_columns_remember,
+    "factor at half the edge": with_factors(gaussian, 0.5),
+    "factor at the edge": with_factors(gaussian, 1),
+    "factor at 1.5 edges": with_factors(gaussian, 1.5),
+    "factor at 3 edges": with_factors(gaussian, 3),
+    "strong factor": with_factors(gaussian, 40, even=False),
+    "three factors": with_factors(gaussian, 30, 12, 6, even=False),
+    "market": market,
+    "batches": batches,
+    "missing cells": with_missing(gaussian),
+    "missing cells and a factor": with_missing(with_factors(gaussian, 30)),
+    "imputed gap": imputed_gap,
+    "copied rows": copied_rows,
+    "one bad row": one_bad_row,
+    "everything": everything,
+}

@@ -1,0 +1,154 @@
+"""``sparsepca-detect detect``."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..cluster import scheduler_option
+from ..options import (
+    INPUT_FILE,
+    OUTPUT_FILE,
+    NumberOr,
+    echo_json,
+    engine_options,
+    json_option,
+    method_option,
+    together,
+)
+from ..table_input import Reading, load_matrix, load_table, table_options
+
+if TYPE_CHECKING:
+    from ...preparation import Prepared
+
+NULL_NAMES = ("robust", "permutation", "gaussian", "independent")
+
+step_options = together(
+    click.option("--ranks", is_flag=True, help="Replace each column by its ranks."),
+    click.option("--factors", type=NumberOr(), default="auto", help="Dense factors to set aside."),
+    click.option("--lags", type=NumberOr(), default="auto", help="Lags of autocorrelation."),
+    click.option("--volatility/--no-volatility", default=None, help="Rescale rows, or never."),
+    click.option("--clip", default=4.0, help="Pull cells in to this many deviations; 0 for never."),
+    click.option("--keep-copies", is_flag=True, help="Count each copy of a row."),
+    click.option("--keep-lone-rows", is_flag=True, help="Let one row make a group."),
+)
+
+
+@click.command(short_help="Test a table for a small group of variables that move together.")
+@click.argument("file", type=INPUT_FILE)
+@click.option("-k", type=NumberOr(), default="auto", show_default=True, help="Size of the group.")
+@method_option("greedy")
+@click.option("--null", type=click.Choice(NULL_NAMES, False), help="[default: robust]")
+@click.option("--max-groups", default=1, show_default=True, help="Most groups to look for.")
+@click.option("--resamples", default=0, help="Bootstrap samples, to see how sure each member is.")
+@click.option("--covariate", "covariates", multiple=True, metavar="COLUMN", help="Regress it out.")
+@click.option("--replicates", metavar="COLUMN", help="Rows that agree here are replicates.")
+@click.option("--samples", type=int, metavar="N", help="FILE is the covariance matrix of N rows.")
+@click.option("--calibration", metavar="FILE|theory", help="Use this in place of the draws.")
+@click.option("--plot", type=OUTPUT_FILE, help="Save the pictures on one page (PNG, PDF or SVG).")
+@json_option
+@engine_options
+@step_options
+@table_options
+@scheduler_option
+def command(
+    file: str,
+    k: int | str,
+    method: str,
+    max_groups: int,
+    resamples: int,
+    calibration: str | None,
+    plot: str | None,
+    as_json: bool,
+    alpha: float,
+    n_draws: int,
+    n_jobs: int | None,
+    random_state: int,
+    **table_choices: Any,
+) -> None:
+    """Test the table in FILE for a small group of variables that move together, and name it.
+
+    FILE is CSV, TSV, Excel, Parquet or .npy, with samples in rows; - is standard input.
+    """
+    from ...analysis import analyse, engine_for
+    from ...report import summarise
+
+    engine = engine_for(calibration, alpha, n_draws, n_jobs, random_state)
+    if plot:
+        from ...displays import check_page_path
+
+        check_page_path(plot)
+    table = _prepare(file, k, method, **table_choices)
+    groups = analyse(table, k, method, engine, max_groups, calibration, resamples)
+    detected = [group for group in groups if group.detected]
+    if as_json:
+        echo_json(groups[0].to_dict() | {"groups": [group.to_dict() for group in detected]})
+    else:
+        click.echo(f"{table.n:,} rows and {len(table.kept):,} variables tested.")
+        click.echo(summarise(groups))
+    if plot:
+        from ...displays import save_page
+
+        save_page(detected or groups, plot)
+
+
+def _prepare(
+    file: str,
+    k: int | str,
+    method: str,
+    null: str | None,
+    covariates: tuple[str, ...],
+    replicates: str | None,
+    samples: int | None,
+    reading: Reading,
+    volatility: bool | None,
+    clip: float,
+    keep_copies: bool,
+    keep_lone_rows: bool,
+    **steps: Any,
+) -> "Prepared":
+    from ...covariance import prepare_matrix
+    from ...preparation import prepare
+    from ...robust.pipeline import Adjustments
+
+    adjustments = Adjustments(
+        volatility="auto" if volatility is None else volatility,
+        clip=clip or None,
+        copies=not keep_copies,
+        lone_rows=not keep_lone_rows,
+        **steps,
+    )
+    if samples is not None:
+        if (
+            null not in (None, "independent")
+            or covariates
+            or replicates
+            or adjustments != Adjustments()
+        ):
+            raise ValueError(
+                "A matrix has no rows to adjust or permute: --samples goes with --null independent "
+                "alone, and with no covariates, replicates or adjustments."
+            )
+        return prepare_matrix(load_matrix(file, reading), samples, k, method)
+    special = list(dict.fromkeys([*covariates, *([replicates] if replicates else [])]))
+    frame = load_table(file, reading, keep=special)
+    variables = frame.drop(columns=special)
+    _refuse_matrix(variables.to_numpy())
+    return prepare(
+        variables,
+        k,
+        method,
+        null or "robust",
+        adjustments,
+        frame[list(covariates)] if covariates else None,
+        frame[replicates] if replicates else None,
+    )
+
+
+def _refuse_matrix(cells: Any) -> None:
+    import numpy as np
+
+    if len(cells) == cells.shape[1] > 2 and np.allclose(cells, cells.T, rtol=1e-6, atol=0):
+        raise ValueError(
+            "The file holds a symmetric matrix, not a table of samples. If it is a covariance or "
+            "correlation matrix, give the number of rows behind it with --samples."
+        )

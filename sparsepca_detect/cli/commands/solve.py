@@ -1,0 +1,40 @@
+"""``sparsepca-detect solve``."""
+
+import click
+
+from ...text import printable
+from ..options import INPUT_FILE, echo_json, json_option, method_option
+from ..table_input import Reading, load_matrix, table_options
+
+
+@click.command(short_help="Find the k-sparse eigenvalue of a matrix, with proven bounds.")
+@click.argument("file", type=INPUT_FILE)
+@click.option("-k", type=int, required=True, help="Number of variables.")
+@method_option("exact")
+@click.option("--tol", type=float, help="Relative gap to prove.")
+@click.option("--threshold", type=float, help="Stop once the bounds lie on one side of this.")
+@click.option("--time-limit", type=float, metavar="SECONDS", help="Then give the best bounds.")
+@json_option
+@table_options
+def command(
+    file: str, k: int, method: str, as_json: bool, reading: Reading, **limits: float | None
+) -> None:
+    """Find the k-sparse eigenvalue of the symmetric matrix in FILE, or a relaxation of it."""
+    from sparsepca_solvers import solve
+
+    matrix = load_matrix(file, reading)
+    found = solve(matrix.to_numpy(), k, method, **limits)
+    names = [str(name) for name in matrix.columns[found.support]]
+    loadings = found.vector[found.support].tolist()
+    if as_json:
+        fields = ("value", "lower", "upper", "converged", "status")
+        echo_json(
+            {name: getattr(found, name) for name in fields}
+            | {"support": found.support.tolist(), "variables": names, "loadings": loadings}
+        )
+        return
+    click.echo(f"The {method} value for k = {k} is {found.value:.10g} ({found.status}).")
+    click.echo(f"Proven bounds: {found.lower:.10g} to {found.upper:.10g}.\n")
+    width = max(len(printable(name)) for name in names)
+    for name, loading in zip(names, loadings, strict=True):
+        click.echo(f"  {printable(name):{width}}  {loading:7.3f}")
