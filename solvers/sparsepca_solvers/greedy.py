@@ -17,8 +17,9 @@ class Promise:
     """Ranks variables as seeds, from the blocks of a matrix on and above its diagonal."""
 
     def __init__(self, variances: NDArray[np.floating]) -> None:
-        self.peaks = (variances - variances.min()) ** 2
-        self.totals = self.peaks**3
+        squares = (variances - variances.min()) ** 2
+        squares[squares < 1e-12] = 0  # cubes this small would be subnormal, and slow
+        self.totals, self.peaks = squares**3, squares.astype(np.float32).view(np.int32)
 
     def add(self, block: NDArray[np.floating], first_row: int, first_column: int) -> None:
         local_search.add_promise(block, first_row, first_column, self.totals, self.peaks)

@@ -13,7 +13,7 @@ Matrix = NDArray[np.floating]
 
 kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
-BARRED = 1e30  # taken off a member's diagonal entry, so that it cannot join twice
+BARRED = 1e15  # taken off a member's diagonal entry, so that it cannot join twice
 MAX_MOVES = 50
 
 
@@ -62,14 +62,21 @@ def ascend(block: Floats, x: Floats, tol: float) -> float:
 
 
 @kernel
+def _sortable(size: float) -> np.int32:
+    """An integer that orders as a size does. Unlike floats, integers' maxima vectorise."""
+    return np.float32(size).view(np.int32)
+
+
+@kernel
 def _best_outsider(pull: Matrix, diagonal: Matrix, value: float) -> int:
     """The variable that adds most to a vector with this value and these products."""
-    best, gain = 0, -1.0
+    real, best = pull.dtype.type, 0
     for j in range(len(pull)):
-        room, square = value - diagonal[j], np.float64(pull[j]) * pull[j]
-        if (square > gain * (gain + room) or gain < max(-room, 0.0)) and room < 0.5 * BARRED:
-            best, gain = j, np.sqrt(0.25 * room * room + square) - 0.5 * room
-    return best
+        half = real(0.5) * (real(value) - diagonal[j])
+        gain = _sortable(abs(np.sqrt(half * half + pull[j] * pull[j]) - half))
+        rank = (np.int64(gain) + 1) << 32 | j
+        best = max(best, rank if half < real(0.25 * BARRED) else 0)
+    return best & 0xFFFFFFFF
 
 
 @kernel
@@ -188,23 +195,24 @@ def search(A: Matrix, seeds: Indices, sizes: Indices, climbers: int) -> tuple[In
 
 @kernel
 def add_promise(
-    block: Matrix, first_row: int, first_column: int, totals: Matrix, peaks: Matrix
+    block: Matrix, first_row: int, first_column: int, totals: Matrix, peaks: NDArray[np.int32]
 ) -> None:
     """Fold a block's entries above the diagonal into each variable's two measures of promise.
 
-    `peaks` holds the largest square. `totals` holds the sum of sixth powers, which singles out
+    `peaks` holds the largest square, as `_sortable` gives it. `totals` holds the sum of sixth powers, which singles out
     the variables with several large entries without sorting them.
     """
     for i in range(block.shape[0]):
         skip = max(0, first_row + i + 1 - first_column)
         row = block[i, skip:]
         other_totals, other_peaks = totals[first_column + skip :], peaks[first_column + skip :]
-        total = peak = block.dtype.type(0)
+        total, peak = block.dtype.type(0), np.int32(0)
         for j in range(len(row)):
             square = row[j] * row[j]
             power = square * square * square
             total, other_totals[j] = total + power, other_totals[j] + power
-            peak, other_peaks[j] = max(peak, square), max(other_peaks[j], square)
+            peak = max(peak, _sortable(square))
+            other_peaks[j] = max(other_peaks[j], _sortable(square))
         totals[first_row + i] += total
         peaks[first_row + i] = max(peaks[first_row + i], peak)
 
