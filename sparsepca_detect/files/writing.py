@@ -1,0 +1,38 @@
+"""Write a table as CSV."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..text import spreadsheet_safe
+
+
+def write_table(frame: pd.DataFrame, path: str | Path, *, index: bool | None = None) -> None:
+    """Save a table as UTF-8 CSV, with no text that a spreadsheet would take for a formula.
+
+    Floats are written in full. By default the row labels are written unless they are an unnamed
+    count from 0.
+
+    Examples
+    --------
+    >>> path = getfixture("tmp_path") / "scores.csv"
+    >>> write_table(pd.DataFrame({"=SUM(A1)": [-0.5]}), path)
+    >>> path.read_text().split()
+    ["'=SUM(A1)", '-0.5']
+    """
+    if index is None:
+        index = any(frame.index.names) or not frame.index.equals(pd.RangeIndex(len(frame)))
+    safe = frame.rename(index=_safe, columns=_safe)
+    safe = safe.rename_axis(
+        index=[_safe(name) for name in frame.index.names],
+        columns=[_safe(name) for name in frame.columns.names],
+    )
+    for column, dtype in enumerate(safe.dtypes):
+        if dtype.kind in "OU":
+            safe.isetitem(column, safe.iloc[:, column].map(_safe))
+    safe.to_csv(path, index=index)
+
+
+def _safe(value: Any) -> Any:
+    return spreadsheet_safe(value) if isinstance(value, str) and value else value
