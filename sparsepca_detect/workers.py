@@ -1,31 +1,24 @@
 """Run one function on many indices, in order, on as many workers as pay off."""
 
-import collections
 import contextlib
 import functools
-import hashlib
 import itertools
-import pickle
 import threading
 import time
-import weakref
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import joblib
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
+
+from .cluster import is_cluster, run_on_cluster
 
 Result = TypeVar("Result")
 
 BATCH_SECONDS = 0.02
 SECONDS_ALONE = 0.05  # work shorter than this ends before a pool would have started
 CHEAP_CALL_SECONDS = 2e-4  # calls shorter than this would only fight over the interpreter lock
-CLUSTER_BATCH_FACTOR = 10  # a round trip to a cluster needs a longer batch to pay off
-LARGE_ARRAY_BYTES = 4096
-
-# For each of joblib's Dask backends, the futures of what its cluster holds, by content.
-_on_cluster: weakref.WeakKeyDictionary[Any, dict[bytes, Any]] = weakref.WeakKeyDictionary()
 
 
 class SingleThreadedBlas(contextlib.AbstractContextManager):
@@ -88,16 +81,17 @@ def run_in_order(
             worthwhile = now - start > SECONDS_ALONE and fastest > CHEAP_CALL_SECONDS
             if n_jobs != 1 and len(results) > 1 and (n_jobs or worthwhile):
                 size = int(BATCH_SECONDS / (fastest + 1e-6)) + 1
-                if hasattr(backend, "client"):
-                    _run_on_cluster(function, indices[len(results) :], size, backend, accept)
+                run_batch, rest = functools.partial(_run_batch, function), indices[len(results) :]
+                if is_cluster(backend):
+                    run_on_cluster(run_batch, rest, size, backend, accept)
                 else:
-                    _run_on_pool(function, indices[len(results) :], size, n_jobs or -1, accept)
+                    _run_on_pool(run_batch, rest, size, n_jobs or -1, accept)
                 break
     return results
 
 
 def _run_on_pool(
-    function: Callable[[int], Result],
+    run_batch: Callable[[Sequence[int]], list[Result]],
     indices: Sequence[int],
     batch_size: int,
     n_jobs: int,
@@ -109,7 +103,7 @@ def _run_on_pool(
         for start in range(0, len(indices), batch_size):
             if finished:
                 return
-            yield joblib.delayed(_run_batch)(function, indices[start : start + batch_size])
+            yield joblib.delayed(run_batch)(indices[start : start + batch_size])
 
     pool = joblib.Parallel(n_jobs, prefer="threads", return_as="generator", batch_size=1)
     for result in itertools.chain.from_iterable(pool(batches())):
@@ -119,68 +113,3 @@ def _run_on_pool(
 def _run_batch(function: Callable[[int], Result], indices: Sequence[int]) -> list[Result]:
     with single_threaded_blas:  # a worker may be another process
         return [function(index) for index in indices]
-
-
-def _run_on_cluster(
-    function: Callable[[int], Result],
-    indices: Sequence[int],
-    batch_size: int,
-    backend: Any,
-    accept: Callable[[Result], bool],
-) -> None:
-    """Run batches through the client of joblib's Dask backend.
-
-    `joblib.Parallel` would send the function with every batch, and would wait for ever on a
-    batch that Dask gives up on.
-    """
-    from concurrent.futures import CancelledError
-
-    from distributed import KilledWorker
-
-    ahead = 4 * max(backend.effective_n_jobs(-1), 1)
-    size = min(CLUSTER_BATCH_FACTOR * batch_size, len(indices) // ahead + 1)
-    parts = _send_once(function, backend)
-    submit = functools.partial(backend.client.submit, pure=False, **backend.submit_kwargs)
-    batches = (
-        submit(_run_sent_batch, parts, indices[start : start + size])
-        for start in range(0, len(indices), size)
-    )
-    running = collections.deque(itertools.islice(batches, ahead))
-    try:
-        with backend.retrieval_context():
-            while running and not any(map(accept, running.popleft().result())):
-                running.extend(itertools.islice(batches, 1))
-    except (KilledWorker, CancelledError) as error:
-        raise OSError(f"The Dask cluster gave up on the draws: {error}") from error
-    finally:
-        running.clear()  # Dask drops a task once nothing refers to it
-
-
-def _send_once(function: Callable[[int], Result], backend: Any) -> list[Any]:
-    """Futures of the function's pickle and of its large arrays, which later runs reuse.
-
-    Each part is a task, not scattered data, so that Dask restores it when a worker dies.
-    """
-    import cloudpickle
-    import dask
-
-    arrays: list[memoryview] = []
-
-    def keep_inside(buffer: pickle.PickleBuffer) -> bool:
-        if large := buffer.raw().nbytes >= LARGE_ARRAY_BYTES:
-            arrays.append(buffer.raw())
-        return not large
-
-    parts = [cloudpickle.dumps(function, protocol=5, buffer_callback=keep_inside), *arrays]
-    digests = [hashlib.sha256(part).digest() for part in parts]
-    held = _on_cluster.get(backend, {})
-    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
-        for digest, part in zip(digests, parts, strict=True):
-            if digest not in held:
-                held[digest] = backend.client.submit(bytearray, bytes(part), pure=False)
-    _on_cluster[backend] = {digest: held[digest] for digest in digests}
-    return [held[digest] for digest in digests]
-
-
-def _run_sent_batch(parts: list[bytearray], indices: Sequence[int]) -> list[Any]:
-    return _run_batch(pickle.loads(parts[0], buffers=parts[1:]), indices)

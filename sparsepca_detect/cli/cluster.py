@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -48,7 +49,10 @@ def _check_workers(client: Any) -> None:
     from importlib.metadata import version
 
     ours = version("sparsepca-detect")
-    for worker, theirs in client.run(version, "sparsepca-detect", on_error="return").items():
+    versions = client.run(version, "sparsepca-detect", on_error="return")
+    if not versions:
+        warnings.warn("The Dask cluster has no workers yet. The draws wait for one.", stacklevel=2)
+    for worker, theirs in versions.items():
         if theirs != ours:
             found = f"version {theirs}" if isinstance(theirs, str) else "none"
             raise ValueError(
