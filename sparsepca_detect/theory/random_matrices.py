@@ -1,5 +1,6 @@
 """The spectrum of X'X / n when n and p are both large. `ratio` is p / n throughout."""
 
+import functools
 import math
 from typing import Any
 
@@ -15,7 +16,7 @@ from ..tables import as_table
 from .arguments import check_probability, check_size
 from .thresholds import SMALLEST_PVALUE
 
-QUADRATURE_NODES = 64
+QUADRATURE_NODES = 40
 TRACY_WIDOM_RANGE = (-8.0, 90.0)  # outside it the tail is 1, or under the smallest p-value
 
 
@@ -103,6 +104,7 @@ def tracy_widom_tail(s: float) -> float:
     return max(-math.expm1(np.log1p(-values.clip(max=1 - 1e-16)).sum()), SMALLEST_PVALUE)
 
 
+@functools.lru_cache
 def tracy_widom_quantile(alpha: float) -> float:
     """The value that the Tracy-Widom law for real matrices exceeds with probability `alpha`.
 
