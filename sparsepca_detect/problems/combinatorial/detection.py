@@ -1,0 +1,144 @@
+"""Test a vector for a raised mean on one set of a family."""
+
+import math
+import numbers
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from scipy.special import expit, logit
+
+from sparsepca_solvers import METHODS as SPARSE_PCA_METHODS
+from sparsepca_solvers.solution import Floats, Indices
+
+from ...engine import MonteCarlo, Seed, Solved
+from ...nulls import GaussianNull
+from ...results import Detection, Verdict
+from ...statistic import candidate_sizes, test_table
+from .checks import checked_shift, z_score_notes
+from .family import Family, check_family
+from .reduction import N_CLONES, clone_to_table
+
+METHODS = ("likelihood-ratio", "scan", "averaging")
+HYPOTHESIS = "The values are independent Gaussians of mean 0 and variance 1."
+
+
+def detect_mean_shift(
+    x: Any,
+    family: Family,
+    *,
+    method: str = "likelihood-ratio",
+    mu: float | None = None,
+    n_clones: int = N_CLONES,
+    alpha: float = 0.05,
+    n_draws: int = 999,
+    n_jobs: int | None = None,
+    random_state: Seed = None,
+) -> Detection:
+    """Test whether independent z-scores have a raised mean on one set of a family.
+
+    Parameters
+    ----------
+    x : array-like, Series or DataFrame
+        The family's `n` values. Families of edges or cells also take their matrix.
+    family : Family
+        The sets that may hold the signal, such as ``KSets(n, k)``.
+    method : str
+        ``"likelihood-ratio"`` (the most powerful test at `mu`), ``"scan"`` (the largest sum
+        over a set), ``"averaging"`` (the sum of everything), or any method of `solve`, which
+        then runs on the table of `clone_to_table`.
+    mu : float, optional
+        The shift at which the likelihood ratio is taken; by default ``family.design_shift``.
+        The p-value is valid whatever the true shift.
+    n_clones : int
+        The rows of the table that a sparse PCA method sees.
+    alpha, n_draws, n_jobs, random_state
+        As for `detect`.
+
+    Returns
+    -------
+    Detection
+        `support` is the likeliest set, as indices into ``family.flatten(x)``, and `variables`
+        names its coordinates, edges or cells. The likelihood ratio is reported as its logarithm,
+        with its shift in ``details["mu"]``.
+
+    Examples
+    --------
+    >>> from sparsepca_detect.problems.combinatorial import Intervals, sample_mean_shift
+    >>> family = Intervals(500, 10)
+    >>> x, planted = sample_mean_shift(family, mu=3, random_state=0)
+    >>> result = detect_mean_shift(x, family, random_state=0)
+    >>> result.pvalue, result.support.tolist() == planted.tolist()
+    (0.001, True)
+    """
+    engine = MonteCarlo(alpha, n_draws, n_jobs, random_state)
+    if method not in (known := (*METHODS, *SPARSE_PCA_METHODS)):
+        raise ValueError(f"Unknown method {method!r}. Choose from {', '.join(known)}.")
+    if mu is not None and (method != "likelihood-ratio" or not checked_shift(mu)):
+        raise ValueError("mu is a shift above 0, and only method='likelihood-ratio' takes one.")
+    values = check_family(family).flatten(x)
+    notes = z_score_notes(values, family.size)
+    approximation, details, evidence = None, {}, values
+    if method == "likelihood-ratio":
+        details["mu"] = mu = family.design_shift if mu is None else float(mu)
+        replicate = Solved(partial(family.null_log_likelihood_ratio, mu))
+        verdict = engine.test(family.log_likelihood_ratio(values, mu), replicate)
+        approximation = family.ratio_approximation
+    elif method == "scan":
+        verdict = engine.test(family.scan(values), family.null_scan)
+        approximation = family.scan_approximation
+    elif method == "averaging":
+        verdict = engine.test(values.sum(), Solved(partial(_null_sum, family.n)))
+    else:
+        verdict, columns = _test_clones(values, family.size, method, n_clones, engine)
+        # The set that holds most of these columns, with the data to break ties.
+        evidence = values / (4 * family.size * (1 + np.abs(values).max()))
+        evidence[columns] += 1
+        method = f"{method} on Gaussian clones"
+    support = np.sort(family.best(evidence))
+    if search := family.scan_approximation:
+        notes += (f"The set was found by {search}, and a better one may exist.",)
+    return Detection(
+        **vars(verdict),
+        support=support,
+        variables=family.labels(x, support),
+        method=f"{method}, approximated by {approximation}" if approximation else method,
+        null="gaussian",
+        hypothesis=HYPOTHESIS,
+        notes=notes,
+        details=details,
+    )
+
+
+def posterior_probability(x: Any, family: Family, mu: float, prior: float = 0.5) -> float:
+    """The probability that `x` holds a shift of `mu` on a uniform set, given its `prior` one.
+
+    It needs the exact likelihood ratio.
+
+    Examples
+    --------
+    >>> from sparsepca_detect.problems.combinatorial import KSets
+    >>> round(posterior_probability([0.3, 4.0, -1.0], KSets(3, 1), mu=3, prior=0.01), 3)
+    0.859
+    """
+    if not isinstance(prior, numbers.Real) or not 0 <= prior <= 1:
+        raise ValueError(f"prior must be a probability from 0 to 1, not {prior!r}.")
+    values = check_family(family).flatten(x)
+    z_score_notes(values, family.size)  # for its refusals
+    family.require_exact_ratio("The posterior probability")
+    return float(expit(logit(prior) + family.log_likelihood_ratio(values, checked_shift(mu))))
+
+
+def _null_sum(n: int, rng: Generator) -> float:
+    return math.sqrt(n) * rng.standard_normal()
+
+
+def _test_clones(
+    x: Floats, k: int, method: str, n_clones: int, engine: MonteCarlo
+) -> tuple[Verdict, Indices]:
+    candidate_sizes(k, len(x), method)
+    table = clone_to_table(x, n_clones, random_state=engine.rng("clones"))
+    columns = np.ascontiguousarray(table.T) / math.sqrt(n_clones)
+    verdict, observation = test_table(columns, GaussianNull(*table.shape), k, method, engine)
+    return verdict, observation.support

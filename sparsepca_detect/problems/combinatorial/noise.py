@@ -1,0 +1,78 @@
+"""Standard normal noise, several times as fast as NumPy's: it is most of what a null draw costs."""
+
+import math
+
+import numpy as np
+from numba import njit
+from numpy.random import Generator
+
+from sparsepca_solvers.solution import Floats
+
+LAYERS = 256
+TAIL = 3.6541528853610088  # where the lowest of that many layers of equal area ends
+
+
+def _layer_edges() -> Floats:
+    """The widths of the layers that cover exp(-x^2 / 2), from the bottom. The lowest holds the tail."""
+    height = math.exp(-(TAIL**2) / 2)
+    area = TAIL * height + math.sqrt(math.pi / 2) * math.erfc(TAIL / math.sqrt(2))
+    edges = [area / height, TAIL]
+    while len(edges) < LAYERS:
+        height += area / edges[-1]
+        edges.append(math.sqrt(-2 * math.log(height)))
+    return np.array([*edges, 0.0])
+
+
+EDGES = _layer_edges()
+HEIGHTS = np.exp(-(EDGES**2) / 2)
+
+
+def noise(rng: Generator, n: int) -> Floats:
+    """n independent N(0, 1) values, by Marsaglia and Tsang's ziggurat."""
+    values = np.empty(n)
+    _fill(values, np.uint64(rng.bit_generator.random_raw()))
+    return values
+
+
+@njit(cache=True, nogil=True)
+def _advance(state: np.uint64) -> tuple[np.uint64, np.uint64]:
+    """The next state and word of SplitMix64."""
+    state += np.uint64(0x9E3779B97F4A7C15)
+    word = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return state, word ^ (word >> np.uint64(31))
+
+
+@njit(cache=True, nogil=True)
+def _uniform(state: np.uint64) -> tuple[np.uint64, float]:
+    state, word = _advance(state)
+    return state, (float(word >> np.uint64(12)) + 0.5) * 2.0**-52
+
+
+@njit(cache=True, nogil=True)
+def _fill(values: Floats, state: np.uint64) -> None:
+    for i in range(len(values)):
+        while True:
+            state, word = _advance(state)
+            layer = np.intp(word & np.uint64(LAYERS - 1))
+            x = (np.int64(word) >> 11) * 2.0**-52 * EDGES[layer]
+            if abs(x) < EDGES[layer + 1]:
+                break
+            if layer == 0:
+                state, size = _beyond_tail(state)
+                x = math.copysign(size, x)
+                break
+            state, u = _uniform(state)
+            if HEIGHTS[layer] + u * (HEIGHTS[layer + 1] - HEIGHTS[layer]) < math.exp(-x * x / 2):
+                break
+        values[i] = x
+
+
+@njit(cache=True, nogil=True)
+def _beyond_tail(state: np.uint64) -> tuple[np.uint64, float]:
+    while True:
+        state, u = _uniform(state)
+        state, v = _uniform(state)
+        excess = -math.log(u) / TAIL
+        if excess * excess < -2 * math.log(v):
+            return state, TAIL + excess

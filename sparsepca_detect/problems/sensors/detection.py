@@ -1,0 +1,140 @@
+"""Test a table of sensors for a common signal."""
+
+import numbers
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from sparsepca_solvers import METHODS as SPARSE_PCA_METHODS
+from sparsepca_solvers.solution import Floats
+
+from ...columns import filled
+from ...engine import Bounds, MonteCarlo, Seed
+from ...nulls import HYPOTHESES
+from ...preparation import MIN_ROWS, Prepared, prepare
+from ...results import Detection
+from ...robust.pipeline import Adjustments
+from ...statistic import Draw, test_table
+from ...tables import as_table
+from ..combinatorial.family import Family
+from .model import sensor_family
+from .statistics import CorrelationClique, GlobalSum, LargestCorrelation, Scan, Statistic
+
+METHODS = ("auto", "scan", "global-sum", "largest-correlation", "clique")
+ROBUST_HYPOTHESIS = "Beyond each sensor's own past, the sensors are uncorrelated."
+# A dense factor is the very signal that is sought.
+ADJUSTMENTS = Adjustments(factors=0)
+
+
+def detect_common_signal(
+    X: Any,
+    k: int | Family,
+    *,
+    method: str = "auto",
+    null: str = "robust",
+    density: float | None = None,
+    alpha: float = 0.05,
+    n_draws: int = 999,
+    n_jobs: int | None = None,
+    random_state: Seed = None,
+) -> Detection:
+    """Test whether some sensors pick up a common signal, each with a positive gain.
+
+    Parameters
+    ----------
+    X : array-like or DataFrame of shape (n_times, n_sensors)
+        Rows in time order. NaN marks a missing reading.
+    k : int or Family
+        How many sensors share the signal, or the family of sets that may.
+    method : str
+        ``"scan"`` (the set with the largest mean correlation), ``"global-sum"`` (the variance of
+        the sum of all), ``"largest-correlation"``, ``"clique"`` (the largest clique of highly
+        correlated sensors), or any method of `solve`, which allows gains of either sign.
+        ``"auto"`` is the scan, or the global sum if a set holds most of the sensors.
+    null : {"robust", "permutation", "gaussian", "independent"}
+        As for `detect`. The default allows each sensor its own offset, gain, law and memory, and
+        removes no factor. ``"gaussian"`` is the textbook model of N(0, 1) readings.
+    density : float, optional
+        For ``"clique"``: the chance that two independent sensors are joined.
+    alpha, n_draws, n_jobs, random_state
+        As for `detect`.
+
+    Examples
+    --------
+    >>> from sparsepca_detect.problems.sensors import sample_sensors
+    >>> X, sensors = sample_sensors(200, 30, k=4, rho=0.4, random_state=0)
+    >>> result = detect_common_signal(X * np.arange(1, 31), 4, random_state=0)
+    >>> result.pvalue, result.support.tolist() == sensors.tolist()
+    (0.001, True)
+    """
+    engine = MonteCarlo(alpha, n_draws, n_jobs, random_state)
+    _check_options(method, density)
+    readings = as_table(X, min_rows=MIN_ROWS, min_columns=2)
+    family = sensor_family(k, len(readings.names))
+    reduced = method in SPARSE_PCA_METHODS
+    steps = ADJUSTMENTS if null == "robust" else None
+    table = prepare(readings, family.size, method if reduced else "greedy", null, steps)
+    columns, draw = filled(table.columns), table.null_draw(engine.rng("ties"))
+    details: dict[str, Any] = {}
+    if reduced:
+        verdict, observation = test_table(columns, draw, family.size, method, engine)
+        found = np.isin(np.arange(family.n), table.kept[observation.support])
+        support = family.best(found.astype(float))
+    else:
+        method = best_method(family) if method == "auto" else method
+        statistic = _statistic(method, family, table.df, density)
+        value, support = statistic.observe(_every_sensor(table, columns))
+        verdict = engine.test(value, partial(_replicate, statistic, table, draw))
+        details = statistic.details()
+        if statistic.approximation:
+            method = f"{method}, approximated by {statistic.approximation}"
+    support = np.intersect1d(support, table.kept)
+    return Detection(
+        **vars(verdict),
+        support=support,
+        variables=tuple(table.names[sensor] for sensor in support),
+        method=method,
+        null=null,
+        hypothesis=ROBUST_HYPOTHESIS if null == "robust" else HYPOTHESES[null],
+        notes=table.changes.sentences(),
+        details=details,
+    )
+
+
+def best_method(family: Family) -> str:
+    """The more powerful of the scan and the global sum."""
+    return "global-sum" if family.size**2 * family.log_count > 3 * family.n**2 else "scan"
+
+
+def _check_options(method: str, density: float | None) -> None:
+    if method not in (known := (*METHODS, *SPARSE_PCA_METHODS)):
+        raise ValueError(f"Unknown method {method!r}. Choose from {', '.join(known)}.")
+    if density is not None and method != "clique":
+        raise ValueError(f"density belongs to method='clique', not to method={method!r}.")
+    if density is not None and not (isinstance(density, numbers.Real) and 0 < density < 1):
+        raise ValueError(f"density must lie strictly between 0 and 1, not {density!r}.")
+
+
+def _statistic(method: str, family: Family, df: int, density: float | None) -> Statistic:
+    if method == "clique":
+        return CorrelationClique(family, df, density)
+    if method == "largest-correlation":
+        return LargestCorrelation(family)
+    return Scan(family) if method == "scan" else GlobalSum(family)
+
+
+def _every_sensor(table: Prepared, columns: Floats) -> Floats:
+    """The sensors that were set aside come back as silent ones, so that sets keep their places."""
+    if len(table.kept) == len(table.names):
+        return columns
+    everyone = np.zeros((len(table.names), columns.shape[1]))
+    everyone[table.kept] = columns
+    return everyone
+
+
+def _replicate(
+    statistic: Statistic, table: Prepared, draw: Draw, rng: Generator, threshold: float | None
+) -> Bounds:
+    return statistic.bounds(_every_sensor(table, draw(rng)), threshold)
