@@ -105,10 +105,8 @@ def with_factors(noise: Setting, *strengths: float, even: bool = True) -> Settin
 
 def market(rng: Generator, n: int, p: int) -> Floats:
     """One strong factor, with heavy tails and the clustered volatility of the rest."""
-    moves = student(rng, n, p) * rng.uniform(0.5, 2, p) + student(rng, n, 1) * rng.uniform(
-        0.4, 1.4, p
-    )
-    return moves * _slow_scales(rng, n, 1)
+    own = student(rng, n, p) * rng.uniform(0.5, 2, p)
+    return (own + student(rng, n, 1) * rng.uniform(0.4, 1.4, p)) * _slow_scales(rng, n, 1)
 
 
 def batches(rng: Generator, n: int, p: int) -> Floats:
@@ -173,6 +171,8 @@ SETTINGS: dict[str, Setting] = {
     "factor at the edge": with_factors(gaussian, 1),
     "factor at 1.5 edges": with_factors(gaussian, 1.5),
     "factor at 3 edges": with_factors(gaussian, 3),
+    "uneven factor at 1.5 edges": with_factors(gaussian, 1.5, even=False),
+    "uneven factor at 3 edges": with_factors(gaussian, 3, even=False),
     "strong factor": with_factors(gaussian, 40, even=False),
     "three factors": with_factors(gaussian, 30, 12, 6, even=False),
     "market": market,

@@ -67,7 +67,7 @@ def sparse_explanation(
     group, strength = _strongest_group(table, largest_entries(loadings, CANDIDATES), df, widest)
     dense = dense_evidence(eigenvalue, loadings, df)
     # A close call goes to the factor. The margin balances false alarms against power.
-    return group if strength > dense + 1.0 + min(0.2 * dense, 4.0) else None
+    return group if strength > dense + 1.7 + min(0.2 * dense, 4.0) else None
 
 
 def _strongest_group(
