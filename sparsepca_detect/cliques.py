@@ -1,19 +1,21 @@
 """The exact maximum clique of a graph, with ties broken by edge weights."""
 
 import numbers
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sparsepca_solvers.solution import Floats, Indices
 
-from .graphs.bits import Bools, pack, unpack
+from .graphs.bits import Bools, is_symmetric, pack, unpack
 from .graphs.clique_search import Stack, drop_dominated, search, smallest_last
+from .graphs.graph import as_graph, check_dense_size, is_sparse
+from .graphs.triangles import upward_triangles
 
-MAX_VERTICES = 20_000
 MAX_WORK = 2e9  # in operations on words: a few seconds
 WORK_BETWEEN_PAUSES = 20_000_000  # Ctrl-C acts in the pauses
+WORK_PER_NEIGHBOURHOOD = 200_000  # what it costs to cut one out of a sparse matrix
 NO_WEIGHTS = np.empty((0, 0))
 
 
@@ -81,17 +83,46 @@ def maximum_clique(
     return Clique(np.sort(members), upper, bool(proven))
 
 
+def largest_clique(adjacency: Any, *, max_work: float = MAX_WORK) -> Clique:
+    """`maximum_clique` for any input of `as_graph`, large sparse graphs included.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> largest_clique(nx.lollipop_graph(4, 30_000))
+    Clique(members=array([0, 1, 2, 3]), upper=4, proven=True)
+    """
+    graph = as_graph(adjacency)
+    if not is_sparse(graph.n, 2 * graph.n_edges / graph.n**2):
+        return maximum_clique(graph.dense(), max_work=max_work)
+    # A clique lies within the upward neighbours of its lowest vertex, who must share many edges.
+    upward, shared = upward_triangles(graph.n, graph.edges())
+    reach = np.diff(upward.indptr)
+    bounds = 1 + np.minimum(reach, (1 + np.sqrt(1 + 8 * shared)) // 2).astype(np.intp)
+    members, upper = np.empty(0, np.intp), 0
+    for v in np.argsort(-bounds, kind="stable"):
+        if bounds[v] <= len(members) or (max_work <= 0 and len(members)):
+            upper = max(upper, int(bounds[v]))
+            break
+        neighbours = upward.indices[upward.indptr[v] : upward.indptr[v + 1]]
+        searcher = _Searcher(graph.among(neighbours), max_work - WORK_PER_NEIGHBOURHOOD)
+        found, bound = searcher.largest(None, len(members) - 1)
+        members = max(members, np.append(neighbours[found], v), key=len)
+        upper, max_work = max(upper, bound + 1), searcher.budget
+    return Clique(np.sort(members), upper, len(members) == upper)
+
+
 class _Searcher:
     """The searches of one graph, which share a budget."""
 
     def __init__(self, joined: Bools, budget: float) -> None:
-        self.joined, self.budget = joined, budget
-        self.order, self.cores, self.greedy_size = smallest_last(joined)
+        self.joined, self.budget = np.ascontiguousarray(joined), budget
+        self.order, self.cores, self.greedy_size = smallest_last(self.joined)
 
-    def largest(self, at_least: int | None) -> tuple[Indices, int]:
-        """The largest clique found, and a bound on all."""
+    def largest(self, at_least: int | None, known: int = 0) -> tuple[Indices, int]:
+        """The largest clique found, and a bound on all. Sizes up to `known` are not sought."""
         members, upper = self.order[: self.greedy_size], int(self.cores.max(initial=-1)) + 1
-        to_beat = len(members) if at_least is None else at_least - 1
+        to_beat = max(len(members), known) if at_least is None else at_least - 1
         if not len(members) <= to_beat < upper:
             return members, upper
         vertices = self._worth_searching(to_beat + 1, NO_WEIGHTS)
@@ -172,14 +203,11 @@ def _checked_adjacency(adjacency: ArrayLike) -> Bools:
     matrix = np.asarray(adjacency)
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise ValueError(f"An adjacency matrix must be square, not of shape {matrix.shape}.")
-    if len(matrix) > MAX_VERTICES:
-        raise ValueError(
-            f"The clique search takes at most {MAX_VERTICES:,} vertices, not {len(matrix):,}."
-        )
+    check_dense_size(len(matrix))
     joined = matrix.astype(bool, order="C")
     if matrix.dtype != bool and (joined != matrix).any():
         raise ValueError("An adjacency matrix must hold only 0 and 1. Pass weights separately.")
-    if (joined != joined.T).any():
+    if not is_symmetric(pack(joined)):
         raise ValueError("The adjacency matrix is not symmetric.")
     np.fill_diagonal(joined, False)
     return joined

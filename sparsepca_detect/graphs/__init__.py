@@ -1,5 +1,15 @@
 """Graphs: input from arrays, NetworkX and files, and the parts that graph tests share."""
 
+from typing import Any
+
 from .graph import Graph, as_graph
 
-__all__ = ["Graph", "as_graph"]
+__all__ = ["Graph", "as_graph", "read_graph"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "read_graph":  # loaded on first use, as it alone needs pandas
+        from .reading import read_graph
+
+        return read_graph
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -39,3 +39,33 @@ def lowest_bit(word: np.uint64) -> int:
 def bit(vertex: int) -> np.uint64:
     """The mask of a vertex within its word, which is word ``vertex >> 6``."""
     return np.uint64(1) << np.uint64(vertex & 63)
+
+
+@njit(inline="always")
+def transpose(block: Words) -> None:
+    """Transpose 64 x 64 bits by exchanging ever smaller corners."""
+    step, mask = 32, np.uint64(0xFFFFFFFF)
+    while step:
+        for r in range(64):
+            if not r & step:
+                moved = (block[r] >> np.uint64(step) ^ block[r + step]) & mask
+                block[r] ^= moved << np.uint64(step)
+                block[r + step] ^= moved
+        step >>= 1
+        mask ^= mask << np.uint64(step)
+
+
+@njit(cache=True, nogil=True)
+def is_symmetric(rows: Words) -> bool:
+    """Whether a square matrix of bits equals its transpose."""
+    n, width = rows.shape
+    block = np.empty(64, np.uint64)
+    for top in range(width):
+        for left in range(top, width):
+            for r in range(64):
+                block[r] = rows[64 * top + r, left] if 64 * top + r < n else np.uint64(0)
+            transpose(block)
+            for r in range(min(64, n - 64 * left)):
+                if block[r] != rows[64 * left + r, top]:
+                    return False
+    return True

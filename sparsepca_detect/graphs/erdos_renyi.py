@@ -1,7 +1,6 @@
 """The Erdos-Renyi null: independent edges at a known density, or a fixed number of edges."""
 
 import math
-import numbers
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,10 +10,9 @@ from scipy.special import gammaln
 
 from sparsepca_solvers.solution import Floats, Indices
 
-from .bits import Words, bit, count_bits
-from .graph import MAX_DENSE_VERTICES, Edges, Graph, check_dense_size
-
-SPARSE_BELOW = 0.01  # the density under which edge lists beat bit sets
+from ..theory.arguments import check_probability
+from .bits import Words, bit, count_bits, transpose
+from .graph import Edges, Graph, check_dense_size, check_size, is_sparse
 
 
 @dataclass(frozen=True)
@@ -30,7 +28,8 @@ class ErdosRenyi:
         """Given its number of edges, a graph of unknown density is uniform."""
         if density is None:
             return cls(graph.n, graph.n_edges / max(math.comb(graph.n, 2), 1), graph.n_edges)
-        return cls(graph.n, checked_density(density))
+        check_probability("density", density)
+        return cls(graph.n, float(density))
 
     @property
     def name(self) -> str:
@@ -46,7 +45,7 @@ class ErdosRenyi:
 
     @property
     def is_sparse(self) -> bool:
-        return self.n > MAX_DENSE_VERTICES or (self.n > 500 and self.probability < SPARSE_BELOW)
+        return is_sparse(self.n, self.probability)
 
     @property
     def spread(self) -> float:
@@ -60,6 +59,7 @@ class ErdosRenyi:
 
     def edges(self, rng: Generator) -> Edges:
         """A draw as a list of edges."""
+        check_size(self.n, self.probability * math.comb(self.n, 2))
         ranks = rng.choice(math.comb(self.n, 2), self.edge_count(rng), replace=False, shuffle=False)
         # Pairs are ranked by their distance round a circle, then by their first vertex.
         distance, first = np.divmod(ranks, self.n)
@@ -86,12 +86,6 @@ class ErdosRenyi:
         return np.where(needed > possible, -np.inf, sets + chances[np.minimum(possible, len(used))])
 
 
-def checked_density(density: float) -> float:
-    if not isinstance(density, numbers.Real) or not 0 < density < 1:
-        raise ValueError(f"density must lie strictly between 0 and 1, not {density!r}.")
-    return float(density)
-
-
 @njit(cache=True, nogil=True)
 def _uniform_graph(n: int, n_edges: int, numerator: int, digits: int, state: Words) -> Words:
     """Toss a coin of bias numerator / 2**digits for each pair, 64 at a time, then add or remove
@@ -111,7 +105,7 @@ def _uniform_graph(n: int, n_edges: int, numerator: int, digits: int, state: Wor
                 word &= columns if left > top else columns & ~(everyone >> np.uint64(63 - r))
                 rows[64 * top + r, left] = block[r] = word
                 count += count_bits(word)
-            _transpose(block)
+            transpose(block)
             for r in range(64):
                 rows[64 * left + r, top] |= block[r]
     while count != n_edges:
@@ -131,17 +125,3 @@ def _random_word(state: Words) -> np.uint64:
     word = (state[0] ^ state[0] >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ word >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
     return word ^ word >> np.uint64(31)
-
-
-@njit(inline="always")
-def _transpose(block: Words) -> None:
-    """Transpose 64 x 64 bits by exchanging ever smaller corners."""
-    step, mask = 32, np.uint64(0xFFFFFFFF)
-    while step:
-        for r in range(64):
-            if not r & step:
-                moved = (block[r] >> np.uint64(step) ^ block[r + step]) & mask
-                block[r] ^= moved << np.uint64(step)
-                block[r + step] ^= moved
-        step >>= 1
-        mask ^= mask << np.uint64(step)

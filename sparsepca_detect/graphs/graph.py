@@ -13,7 +13,7 @@ from scipy import sparse
 
 from sparsepca_solvers.solution import Indices
 
-from .bits import Bools, Words, pack
+from .bits import Bools, Words, is_symmetric, pack
 
 Edges = NDArray[np.integer]  # shape (m, 2), each edge once
 
@@ -68,8 +68,9 @@ class Graph:
 
     def among(self, vertices: Indices) -> Bools:
         """The adjacency matrix of some vertices."""
-        block = self.matrix[vertices][:, vertices]
-        return block.toarray() if sparse.issparse(block) else block
+        if sparse.issparse(self.matrix):
+            return self.matrix[vertices][:, vertices].toarray()
+        return self.matrix.take(vertices, 0).take(vertices, 1)
 
     def links_to(self, vertices: Indices) -> Indices:
         """How many of `vertices` each vertex is joined to."""
@@ -118,6 +119,11 @@ def from_edges(ends: Edges, labels: Sequence[Hashable], notes: Sequence[str] = (
     return Graph(matrix, labels, tuple(notes))
 
 
+def is_sparse(n: int, density: float) -> bool:
+    """Whether a list of edges serves better than bit sets."""
+    return n > MAX_DENSE_VERTICES or (n > 500 and density < 0.01)
+
+
 def check_size(n: int, n_edges: float = 0) -> None:
     if n > MAX_VERTICES:
         raise ValueError(f"A graph can have at most {MAX_VERTICES:,} vertices, not {n:,}.")
@@ -129,14 +135,9 @@ def check_dense_size(n: int) -> None:
     if n > MAX_DENSE_VERTICES:
         raise ValueError(
             f"Work on every pair of vertices is limited to {MAX_DENSE_VERTICES:,} vertices, and "
-            f"this graph has {n:,}."
+            f"this graph has {n:,}. A larger one must be a sparse matrix or a NetworkX graph, and "
+            "can take the clique search and the degree, community and geometry tests."
         )
-
-
-def check_count(name: str, value: Any, low: int, high: float = np.inf) -> None:
-    if not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
-        span = f"of {low} or more" if high == np.inf else f"from {low} to {high:,}"
-        raise ValueError(f"{name} must be a whole number {span}, not {value!r}.")
 
 
 def _is_instance(value: Any, module: str, name: str) -> bool:
@@ -194,7 +195,7 @@ def _from_matrix(adjacency: Any, labels: Sequence[Hashable] | None = None) -> Gr
     else:
         check_dense_size(shape[0])
         values = np.asarray(adjacency)
-        matrix = np.ascontiguousarray(values == 1)
+        matrix = values.copy() if values.dtype == bool else np.ascontiguousarray(values == 1)
         loops = np.count_nonzero(values.diagonal())
         np.fill_diagonal(matrix, False)
     if values.dtype != bool and (pair := _first_difference(values, matrix)):
@@ -202,12 +203,14 @@ def _from_matrix(adjacency: Any, labels: Sequence[Hashable] | None = None) -> Gr
             f"The entry for {labels[pair[0]]!r} and {labels[pair[1]]!r} is {values[pair]}, not 0 "
             "or 1. The tests take no weights or repeated edges: pass A != 0, or A > threshold."
         )
-    if pair := _first_difference(matrix, matrix.T):
+    graph = Graph(matrix, labels, _loop_notes(int(loops)))
+    symmetric_bits = not sparse.issparse(matrix) and is_symmetric(graph.rows)
+    if not symmetric_bits and (pair := _first_difference(matrix, matrix.T)):
         raise ValueError(
             f"The matrix is not symmetric at {labels[pair[0]]!r} and {labels[pair[1]]!r}, so the "
             "graph is directed. Pass A + A.T != 0 to ignore direction."
         )
-    return Graph(matrix, labels, _loop_notes(int(loops)))
+    return graph
 
 
 def _first_difference(left: Any, right: Any) -> tuple[int, int] | None:

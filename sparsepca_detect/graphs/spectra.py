@@ -25,7 +25,7 @@ class CentredAdjacency:
         return _centred_product(self.stripes, x, np.float32(self.density))
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, fastmath=True)
 def _centred_product(stripes: NDArray[np.uint32], x: Singles, density: np.float32) -> Singles:
     n, total = len(x), 0.0
     padded, product = np.zeros(32 * len(stripes), np.float32), np.empty(n, np.float32)
@@ -37,11 +37,12 @@ def _centred_product(stripes: NDArray[np.uint32], x: Singles, density: np.float3
     for s in range(len(stripes)):
         stripe, values = stripes[s], padded[32 * s : 32 * s + 32]
         for v in range(n):  # vectorised over v, with the inner loop unrolled
-            word, part = stripe[v], np.float32(0)
-            for place in range(32):
-                value = values[place]
-                part = part + value if np.uint32(word & np.uint32(1 << place)) else part
-            product[v] += part
+            word, low, high = stripe[v], np.float32(0), np.float32(0)
+            for place in range(16):
+                first, second = values[place], values[place + 16]
+                low = low + first if np.uint32(word & np.uint32(1 << place)) else low
+                high = high + second if np.uint32(word & np.uint32(0x10000 << place)) else high
+            product[v] += low + high
     return product
 
 

@@ -8,12 +8,14 @@ from numba import njit
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from .bits import Words, bit
 from .graph import Edges
 
 Slots = NDArray[np.uint32]  # unsigned, so that kernels index without a check for negatives
 
 SWAPS_PER_EDGE = 1.5  # moves about 95% of the edges
 SWAPS_BETWEEN_PAUSES = 1 << 16
+BITS_PER_SLOT = 256  # up to this much memory, bit sets answer "are they joined?" in one step
 
 
 class Wiring(NamedTuple):
@@ -44,9 +46,12 @@ class Wiring(NamedTuple):
         degrees = np.diff(self.starts).astype(float)
         already_joined = min((degrees @ degrees) ** 2 / n_slots**3, 0.75)
         tries = math.ceil(SWAPS_PER_EDGE * n_slots / 2 / (1 - already_joined) ** 2)
+        n = len(degrees)
+        rows = np.zeros((n if n * n <= BITS_PER_SLOT * n_slots else 0, (n + 63) // 64), np.uint64)
+        _mark(self.starts, self.targets, rows)
         for done in range(0, tries, SWAPS_BETWEEN_PAUSES):
             count = min(SWAPS_BETWEEN_PAUSES, tries - done)
-            _swap(*result, rng.integers(n_slots, size=(count, 2), dtype=np.uint32))
+            _swap(*result, rows, rng.integers(n_slots, size=(count, 2), dtype=np.uint32))
         return result
 
 
@@ -61,12 +66,28 @@ def _connect(ends: Slots, free: Slots, targets: Slots, mates: Slots) -> None:
 
 
 @njit(cache=True, nogil=True)
-def _swap(starts: Slots, targets: Slots, mates: Slots, picks: Slots) -> None:
+def _mark(starts: Slots, targets: Slots, rows: Words) -> None:
+    for u in range(len(rows)):
+        for v in targets[starts[u] : starts[u + 1]]:
+            rows[u, v >> 6] |= bit(v)
+
+
+@njit(cache=True, nogil=True)
+def _swap(starts: Slots, targets: Slots, mates: Slots, rows: Words, picks: Slots) -> None:
+    """`rows` holds the same graph as bit sets, or has no rows."""
     for pick in range(len(picks)):
         at_u, at_x = picks[pick, 0], picks[pick, 1]
         at_v, at_y = mates[at_u], mates[at_x]
         u, v, x, y = targets[at_v], targets[at_u], targets[at_y], targets[at_x]
-        if u == y or x == v or _joined(starts, targets, u, y) or _joined(starts, targets, x, v):
+        if u == y or x == v:
+            continue
+        if len(rows):
+            if rows[u, y >> 6] & bit(y) | rows[x, v >> 6] & bit(v):
+                continue
+            for owner, old, new in (u, v, y), (v, u, x), (x, y, v), (y, x, u):
+                rows[owner, old >> 6] ^= bit(old)
+                rows[owner, new >> 6] ^= bit(new)
+        elif _joined(starts, targets, u, y) or _joined(starts, targets, x, v):
             continue
         targets[at_u], targets[at_y], mates[at_u], mates[at_y] = y, u, at_y, at_u
         targets[at_x], targets[at_v], mates[at_x], mates[at_v] = v, x, at_v, at_x

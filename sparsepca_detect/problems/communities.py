@@ -14,10 +14,11 @@ from sparsepca_solvers.solution import Indices
 
 from ..engine import MonteCarlo, Seed, Solved
 from ..graphs.erdos_renyi import ErdosRenyi
-from ..graphs.graph import as_graph, check_count, check_size, from_edges
+from ..graphs.graph import as_graph, check_size, from_edges
 from ..graphs.spectra import Singles, lanczos, lanczos_steps, leading_vector
 from ..graphs.swaps import Slots, Wiring
 from ..results import Detection
+from ..theory.arguments import check_count
 
 NULLS = ("degrees", "erdos-renyi")
 MIXINGS = ("assortative", "disassortative", "either")

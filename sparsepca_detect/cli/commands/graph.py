@@ -1,0 +1,165 @@
+"""``sparsepca-detect graph``."""
+
+import textwrap
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ...text import printable
+from ..options import INPUT_FILE, METHOD_NAMES, echo_json, engine_options, json_option, together
+from ..table_input import OPTIONS
+
+if TYPE_CHECKING:
+    from ...graphs import Graph
+    from ...results import Detection
+
+# Each test, and the options that are its own.
+TESTS = {
+    "clique": ("k", "method", "reduction", "density"),
+    "communities": ("null", "mixing"),
+    "geometry": ("density",),
+    "clique-number": ("max_work",),
+}
+CLIQUE_METHODS = ("search", "message-passing", "degree", "edges", *METHOD_NAMES)
+SUBJECTS = {"clique": "a planted clique", "communities": "communities", "geometry": "geometry"}
+FILE_OPTIONS = ("columns", "weight_above", "header", "separator", "comments", "encoding")
+MOST_NAMES = 200
+
+
+def _choice(*names: str) -> click.Choice:
+    return click.Choice(names, case_sensitive=False)
+
+
+problem_options = together(
+    click.option("--test", type=_choice(*TESTS), default="clique", show_default=True),
+    click.option("-k", type=int, help="Clique: the size to look for, if it is known."),
+    click.option("--method", type=_choice(*CLIQUE_METHODS), help="Clique.  [default: search]"),
+    click.option(
+        "--reduction", type=_choice("bipartite", "gaussian"), help="Clique: go through a table."
+    ),
+    click.option("--density", type=float, help="Clique, geometry: the null chance of an edge."),
+    click.option(
+        "--null", type=_choice("degrees", "erdos-renyi"), help="Communities.  [default: degrees]"
+    ),
+    click.option(
+        "--mixing",
+        type=_choice("assortative", "disassortative", "either"),
+        help="Communities.  [default: assortative]",
+    ),
+    click.option("--max-work", type=float, help="Clique number: the budget.  [default: 2e9]"),
+)
+
+file_options = together(
+    click.option("--matrix", is_flag=True, help="FILE is an adjacency matrix of 0 and 1."),
+    click.option("--columns", nargs=2, metavar="A B", help="The ends' columns: names or numbers."),
+    click.option("--weight-above", type=float, help="Keep the edges that weigh more than this."),
+    click.option("--comments/--no-comments", default=True, help="Skip lines starting # or %."),
+    *(OPTIONS[name] for name in ("header", "separator", "encoding")),
+)
+
+
+@click.command(short_help="Test a graph for a planted clique, communities or geometry.")
+@click.argument("file", type=INPUT_FILE)
+@problem_options
+@json_option
+@engine_options
+@file_options
+def command(file: str, test: str, as_json: bool, matrix: bool, **options: Any) -> None:
+    """Test the graph in FILE for a planted clique, two communities or geometry.
+
+    FILE is an edge list, or a DIMACS or Matrix Market file; - is standard input.
+    """
+    reading = {name: options.pop(name) for name in FILE_OPTIONS}
+    given = {name: value for name, value in options.items() if value is not None}
+    for name in given:
+        owners = [owner for owner, names in TESTS.items() if name in names]
+        if owners and test not in owners:
+            flag = "-k" if name == "k" else f"--{name.replace('_', '-')}"
+            raise click.UsageError(f"{flag} goes with --test {' or '.join(owners)}.")
+    graph = _load(file, matrix, reading)
+    fields, lines = (
+        _clique_number(graph, given) if test == "clique-number" else _run(graph, test, given)
+    )
+    if as_json:
+        echo_json(fields | {"n_vertices": graph.n, "n_edges": graph.n_edges})
+        return
+    for line in f"{graph.n:,} vertices and {graph.n_edges:,} edges.", *lines:
+        click.echo(
+            textwrap.fill(printable(line), 88, break_long_words=False, break_on_hyphens=False)
+        )
+
+
+def _load(file: str, matrix: bool, reading: dict[str, Any]) -> "Graph":
+    from ...graphs import as_graph
+    from ...graphs.reading import read_graph
+    from ..table_input import load_matrix
+
+    if not matrix:
+        graph = read_graph(file, **reading)
+    elif reading["columns"]:
+        raise click.UsageError("--columns belongs to edge lists, not to --matrix.")
+    else:
+        frame = load_matrix(
+            file, {key: reading[key] for key in ("header", "separator", "encoding")}
+        )
+        cut = reading["weight_above"]
+        graph = as_graph(frame if cut is None else (frame > cut).where(frame.notna()))
+    for note in graph.notes:
+        click.echo(f"Note: {printable(note)}", err=True)
+    return graph
+
+
+def _clique_number(graph: "Graph", given: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    from ...cliques import MAX_WORK, largest_clique
+
+    members, upper, proven = largest_clique(graph, max_work=given.get("max_work", MAX_WORK))
+    names = [str(name) for name in graph.names(members)]
+    fields = {"size": len(names), "upper": upper, "proven": proven, "variables": names}
+    answer = f"{upper} (proven)" if proven else f"from {len(names)} to {upper}; raise --max-work"
+    lines = [f"The clique number is {answer}.", f"Largest clique found: {_listed(names)}"]
+    return fields | {"notes": list(graph.notes)}, lines
+
+
+def _run(graph: "Graph", test: str, given: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    """A test's result for programs, and for people."""
+    if test == "clique":
+        from ...problems.planted_clique import detect_clique
+
+        result = detect_clique(graph, **given)
+        proof = ", and none is larger" * (result.details.get("upper") == len(result.support))
+        finding = f"Largest clique found ({len(result.support)} vertices{proof}): "
+    elif test == "communities":
+        from ...problems.communities import detect_communities
+
+        result = detect_communities(graph, **given)
+        finding = (
+            f"The split has modularity {result.details['modularity']:.3f}. "
+            f"Its smaller side ({len(result.support):,} vertices): "
+        )
+    else:
+        from ...problems.geometric import detect_geometry
+
+        result = detect_geometry(graph, **given)
+        finding = f"The graph has {result.details['triangles']:,} triangle(s)."
+    scalars = {
+        key: value for key, value in result.details.items() if isinstance(value, int | float)
+    }
+    fields = result.to_dict() | scalars
+    lines = [f"Null hypothesis ({result.null}): {result.hypothesis}", "", _verdict(result, test)]
+    if result.detected or test != "communities":  # noise has a best split too, of no meaning
+        lines.append(finding + _listed(fields["variables"]))
+    return fields, lines
+
+
+def _verdict(result: "Detection", test: str) -> str:
+    outcome = "Detected" if result.detected else "No evidence of"
+    return (
+        f"{outcome} {SUBJECTS[test]} (p = {result.pvalue:.3g}). "
+        f"The {result.method} statistic is {result.statistic:.5g}."
+    )
+
+
+def _listed(names: list[str]) -> str:
+    from ...tables import list_labels
+
+    return list_labels(names, MOST_NAMES) + " (--json lists all)" * (len(names) > MOST_NAMES)

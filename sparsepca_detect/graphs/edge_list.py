@@ -1,0 +1,302 @@
+"""Edge lists as text: two names to a line, perhaps with a header, weights and other columns."""
+
+import csv
+import io
+import itertools
+import re
+from collections import Counter
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from ..files.cells import NUMBER, WORD, read_cell, read_cells
+from .graph import Graph, check_size, from_edges
+
+SEPARATORS = "\t;, |"  # in order of preference; a space stands for any run of spaces and tabs
+SAMPLE_LINES = 300
+MAX_FIELDS = 200
+END_NAMES = [
+    ("source", "target"),
+    ("src", "dst"),
+    ("src", "dest"),
+    ("source", "destination"),
+    ("from", "to"),
+    ("fromnodeid", "tonodeid"),
+    ("sourceid", "targetid"),
+    ("fromid", "toid"),
+]
+NUMBERED_ENDS = re.compile(r"(node|vertex|id|gene|protein|user|name|interactor)(?:1 \1 ?2|a \1b)")
+WHOLE_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})")
+ROUND_FLOAT = re.compile(r"-?[0-9]{1,15}\.0+|-?[0-9]\.[0-9]+e\+(0[0-9]|1[0-4])")
+LIKE_MISSING = {"na", "nan", "n/a", "#n/a", "null", "none", "?", "-"}
+
+
+def read_edge_list(
+    text: str,
+    separator: str | None,
+    header: bool | None,
+    columns: Sequence[str] | None,
+    weight_above: float | None,
+    notes: list[str],
+) -> Graph:
+    """The graph of a text whose comments have been blanked. See `read_graph`."""
+    sample = [*itertools.islice(_filled_lines(text), SAMPLE_LINES)]
+    if not sample:
+        raise ValueError("The file holds no edges.")
+    separator = separator or _find_separator([line for _, line in sample])
+    rows = [(number, _fields(line, separator)) for number, line in sample]
+    names, first = _find_start([row for row in rows if row[1]], header, columns, notes)
+    # Spreadsheets pad rows with empty fields.
+    width = max(len(names), *(len(_fields(line, separator, False)) for _, line in sample[-1:]))
+    width = max(width, *(len(fields) for number, fields in rows if number >= first))
+    if width > MAX_FIELDS or _is_matrix([fields for _, fields in rows]):
+        raise ValueError(
+            f"The lines have {width:,} fields, so this is no edge list. "
+            "If it is an adjacency matrix, pass --matrix."
+        )
+    frame = read_fields(text, separator, width, first)
+    used = [place for place in frame if any(frame[place].cat.categories)]
+    titles = {place: (names[place] if place < len(names) else "") for place in used}
+    if len(used) < 2:
+        raise ValueError(
+            f"Line {first} has no two names. If a sign separates them, name it with --separator."
+        )
+    ends = _end_columns(titles, columns, bool(names))
+    for place in used if separator == " " else ends:
+        if (blank := frame[place] == "").any():
+            raise ValueError(
+                f"Line {blank.idxmax()} has nothing in field {place + 1}. Each line must be one "
+                "edge, with as many fields as the others; start a remark with #."
+            )
+    if not names and header is None:
+        _check_first_line(frame, ends, notes)
+    codes, labels = _vertices(frame[ends[0]], frame[ends[1]], notes)
+    return from_edges(codes[_kept(frame, titles, ends, weight_above, notes)], labels, notes)
+
+
+def read_fields(text: str, separator: str, width: int, first: int = 1) -> pd.DataFrame:
+    """Categorical columns of the lines that are not blank, indexed by line number from `first`."""
+    check_size(0, text.count("\n") - first)
+    try:
+        # A first row of known width keeps pandas from taking extra fields for an index.
+        body = separator.join('""' for _ in range(width)) + "\n" + text.split("\n", first - 1)[-1]
+        frame = pd.read_csv(
+            io.BytesIO(body.encode()),
+            sep=r"\s+" if separator == " " else separator,
+            header=None,
+            dtype="category",
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            low_memory=False,
+        )
+    except pd.errors.ParserError as error:
+        if not (found := re.search(r"in line (\d+), saw (\d+)", str(error))):
+            raise ValueError(
+                f"Cannot cut the file into fields; check its quotes. {error}"
+            ) from None
+        raise ValueError(
+            f"Line {int(found[1]) + first - 2} has {found[2]} fields, but others have {width}. "
+            "Put quotes around a name that holds the separator, or name another with --separator."
+        ) from None
+    frame.index += first - 1
+    for place in frame:
+        spellings = frame[place].cat.categories
+        if not (stripped := spellings.str.strip()).equals(spellings):
+            frame[place] = pd.Categorical(stripped[frame[place].cat.codes])
+    return frame[(frame != "").any(axis=1)]
+
+
+def _filled_lines(text: str) -> "filter[tuple[int, str]]":
+    return filter(lambda row: row[1].strip(" \t\n,;"), enumerate(io.StringIO(text[:1_000_000]), 1))
+
+
+def _fields(line: str, separator: str, trim: bool = True) -> list[str]:
+    line = line.replace("\t", " ").strip() if separator == " " else line.rstrip("\n")
+    try:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error as error:
+        raise ValueError(f"Cannot cut the file into fields: {error}.") from None
+    while trim and cells and not cells[-1].strip():
+        cells.pop()
+    return [cell.strip() for cell in cells]
+
+
+def _find_separator(lines: list[str]) -> str:
+    """The first sign that cuts most lines, unless it is the decimal comma of their weights."""
+    later = lines[len(lines) // 2 :]
+    if (
+        len({"\t" in line for line in later}) > 1
+        and len({len(line.split()) for line in later}) == 1
+    ):
+        return " "  # tabs and spaces are mixed
+    for separator in SEPARATORS:
+        cut = [line for line in lines if len(_fields(line, separator)) > 1]
+        if separator == ",":
+            cut = [
+                line for line in cut if not re.fullmatch(r"\s*[^\s,]+ +[^\s,]+ +\d+,\d+\s*", line)
+            ]
+        if 2 * len(cut) >= len(lines):
+            return separator
+    return ","
+
+
+def _find_start(
+    rows: list[tuple[int, list[str]]],
+    header: bool | None,
+    columns: Sequence[str] | None,
+    notes: list[str],
+) -> tuple[list[str], int]:
+    """The header's names, if there is one, and the number of the first line of edges."""
+    if not rows:
+        raise ValueError("The file holds no edges.")
+    later = [fields for _, fields in rows[len(rows) // 2 :]]
+    width = Counter(map(len, later)).most_common(1)[0][0]
+    numeric = [i for i in range(width) if all(_kind(f[i]) & NUMBER for f in later if f[i:])]
+
+    def is_edge(fields: list[str]) -> bool:
+        whole = sum(map(bool, fields)) > 1 or width == 1
+        return whole and not any(_kind(fields[i]) == WORD for i in numeric if fields[i:])
+
+    def is_header(fields: list[str]) -> bool:
+        asked = columns and not "".join(columns).isdigit() and set(columns) <= set(fields)
+        return bool(asked or _named_ends(fields))
+
+    named = [i for i, (_, fields) in enumerate(rows[:20]) if is_header(fields)]
+    start = next((i for i, (_, fields) in enumerate(rows) if is_edge(fields)), 0)
+    if header is False:
+        named = []
+    elif not named and start and len(rows[start - 1][1]) >= max(width - 1, 2):
+        named = [start - 1]
+    elif not named and header:
+        named = [start]
+    names, skipped = (rows[named[0]][1], named[0]) if named else ([], start)
+    if (start := skipped + bool(named)) == len(rows):
+        raise ValueError("The file has a header but no edges.")
+    if skipped:
+        notes.append(f"Skipped {skipped} title line(s), starting with {' '.join(rows[0][1])!r}.")
+    if names and len(names) == width - 1 and rows[start][1][0] == "1" and 0 in numeric:
+        counted = all(fields[0] == str(i) for i, (_, fields) in enumerate(rows[start:], 1))
+        names = [""] * counted + names  # R leaves out the name of its row numbers
+    return names, rows[start][0]
+
+
+def _kind(text: str) -> int:
+    return read_cell(text)[1]
+
+
+def _is_matrix(rows: list[list[str]]) -> bool:
+    width = len(rows[-1])
+    square = width > 2 and len(rows) - width in (0, 1)
+    return square and all(read_cell(cell)[0] in (0, 1) for row in rows[1:] for cell in row[1:])
+
+
+def _named_ends(names: Sequence[str]) -> tuple[int, int] | None:
+    """The places of a pair of names such as source and target, or node1 and node2."""
+    plain = [re.sub(r"[\W_]", "", name.lower()) for name in names]
+    for first, second in END_NAMES:
+        if first in plain and second in plain:
+            return plain.index(first), plain.index(second)
+    for place, pair in enumerate(itertools.pairwise(plain)):
+        if NUMBERED_ENDS.fullmatch(" ".join(pair)):
+            return place, place + 1
+    return None
+
+
+def _end_columns(
+    titles: dict[int, str], columns: Sequence[str] | None, has_header: bool
+) -> tuple[int, int]:
+    places = list(titles)
+    if columns is not None:
+        lookup = {str(place + 1): place for place in places} | {t: p for p, t in titles.items()}
+        if len(columns) != 2 or len({lookup[name] for name in columns if name in lookup}) != 2:
+            known = ", ".join(repr(title) if title else str(p + 1) for p, title in titles.items())
+            raise ValueError(f"--columns must be two of {known}, not {list(columns)}.")
+        return lookup[columns[0]], lookup[columns[1]]
+    if named := _named_ends(list(titles.values())):
+        return places[named[0]], places[named[1]]
+    row_numbers = has_header and len(places) > 2 and not titles[places[0]]
+    return places[row_numbers], places[row_numbers + 1]
+
+
+def _check_first_line(frame: pd.DataFrame, ends: tuple[int, int], notes: list[str]) -> None:
+    """A first line that was not recognised as a header may still be one."""
+    line, (u, v) = frame.index[0], frame[list(ends)].iloc[0]
+    uses = [sum(int((frame[end] == name).sum()) for end in ends) for name in (u, v)]
+    if u.isdigit() and v == str(len(frame) - 1) and uses[1] == 1 and len(frame) > 3:
+        raise ValueError(
+            f"Line {line} could be the counts of vertices and edges, {u} and {v}. "
+            "Pass --header if it is, and --no-header if it is an edge."
+        )
+    if uses == [1, 1] and _kind(u) == _kind(v) == WORD:
+        notes.append(f"Took line {line}, {u!r} and {v!r}, as an edge; --header overrides.")
+
+
+def _vertices(
+    first: pd.Series, second: pd.Series, notes: list[str]
+) -> tuple[np.ndarray, list[Hashable]]:
+    """Each edge's ends as indices into the sorted labels, so that the lines' order is lost."""
+    codes, spellings = [], []
+    for column in first, second:
+        column = column.cat.remove_unused_categories()
+        codes.append(column.cat.codes.to_numpy(np.intp) + len(spellings))
+        spellings += column.cat.categories.tolist()
+    numbers = [_whole_number(spelling) for spelling in spellings]
+    words = [word for word, number in zip(spellings, numbers, strict=True) if number is None]
+    places, labels = pd.factorize(np.array(spellings, object) if words else np.array(numbers), True)
+    few_words = 4 * len(words) <= len(spellings) and all(_kind(word) == WORD for word in words)
+    if odd := words if few_words else [word for word in words if word.lower() in LIKE_MISSING]:
+        notes.append(f"Took {odd[0]!r} as a vertex; if it is none, remove its lines.")
+    if len({word.casefold() for word in words}) < len(set(words)):
+        notes.append("Some names differ only in letter case, and count as different vertices.")
+    return places[np.column_stack(codes)], labels.tolist()
+
+
+def _whole_number(spelling: str) -> int | None:
+    if WHOLE_NUMBER.fullmatch(spelling):
+        return int(spelling)
+    round_float = ROUND_FLOAT.fullmatch(spelling) and float(spelling).is_integer()
+    return int(float(spelling)) if round_float else None
+
+
+def _kept(
+    frame: pd.DataFrame,
+    titles: dict[int, str],
+    ends: tuple[int, int],
+    weight_above: float | None,
+    notes: list[str],
+) -> np.ndarray:
+    """Which lines are edges. The weights are the column of that name, or the one after the ends."""
+    kept, others = np.ones(len(frame), bool), [place for place in titles if place not in ends]
+    named = [place for place in others if titles[place].lower() == "weight"]
+    place = next(iter(named + [place for place in others if place > max(ends)]), None)
+    weights = None if place is None else _numbers(frame[place])
+    if weight_above is not None:
+        if weights is None or np.isnan(weights).any():
+            raise ValueError("--weight-above needs a weight on every line, after the two names.")
+        kept = weights > weight_above
+        notes.append(f"Kept the {kept.sum():,} of {len(kept):,} lines above {weight_above:g}.")
+    elif weights is not None and (weights <= 0).any():
+        row = np.argmax(weights <= 0)
+        raise ValueError(
+            f"Line {frame.index[row]} has weight {weights[row]:g}. The tests ignore weights, so "
+            "say which lines are edges: --weight-above 0, or --weight-above=-inf for all."
+        )
+    elif others:
+        u, v = (repr(titles[end]) if titles[end] else f"field {end + 1}" for end in ends)
+        notes.append(f"Joined {u} to {v}, and ignored the weights or other fields.")
+    if others and not any(titles.values()) and ends == (0, 1) and weights is None:
+        names = [set(frame[place].cat.categories) - {""} for place in (0, 1, others[0])]
+        if names[0] & names[2] and not names[0] & names[1]:
+            raise ValueError("The second field looks like a kind of edge. Pass --columns 1 3.")
+    return kept
+
+
+def _numbers(column: pd.Series) -> np.ndarray | None:
+    """A column's values, or None if it holds words."""
+    spellings = column.cat.categories
+    values = pd.to_numeric(spellings, errors="coerce").to_numpy(float, copy=True)
+    unread = np.isnan(values)
+    values[unread], kinds = read_cells(spellings[unread].tolist(), ())
+    return None if (kinds == WORD).any() and np.isnan(values).all() else values[column.cat.codes]

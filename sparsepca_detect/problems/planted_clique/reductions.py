@@ -1,0 +1,162 @@
+"""Berthet and Rigollet's reductions from a graph to a table, and the link back."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from scipy.special import ndtri
+
+from sparsepca_solvers import solve
+from sparsepca_solvers.solution import Floats, Indices
+
+from ...engine import MonteCarlo, Seed
+from ...graphs.bits import Bools, unpack
+from ...graphs.erdos_renyi import ErdosRenyi
+from ...graphs.graph import Graph, as_graph
+from ...results import Verdict
+from ...statistic import test_table
+from ...theory.arguments import check_count
+
+MAX_REDUCED_VERTICES = 10_000
+
+
+def _bipartite(joined: Bools, null: ErdosRenyi, rng: Generator) -> Floats:
+    """The first half of the vertices are variables and the others samples."""
+    half = (null.n + 1) // 2
+    return _signed(joined[:half, half:], null, rng)
+
+
+def _signed(links: Bools, null: ErdosRenyi, rng: Generator) -> Floats:
+    """Standardised links, each sample's times a random sign, which turns a mean into a spike."""
+    cells = links - null.probability
+    cells *= rng.choice([-1.0, 1.0], links.shape[1]) / null.spread
+    return cells
+
+
+def _gaussian(joined: Bools, null: ErdosRenyi, rng: Generator) -> Floats:
+    """Normal cells. Each pair of vertices puts one in the upper tail if joined, else the lower."""
+    columns, pairs = np.empty(joined.shape), np.tri(null.n, k=-1, dtype=bool)
+    edges = joined[pairs]
+    tails = np.where(edges, null.probability, 1 - null.probability)
+    columns[pairs] = ndtri(tails * (1 - rng.random(len(edges)))) * np.where(edges, -1, 1)
+    columns[~pairs] = rng.standard_normal(len(edges) + null.n)
+    return columns
+
+
+# Each gives one row per variable, and variable i stands for vertex i.
+REDUCTIONS: dict[str, Callable[[Bools, ErdosRenyi, Generator], Floats]] = {
+    "bipartite": _bipartite,
+    "gaussian": _gaussian,
+}
+
+
+def reduce_to_table(
+    adjacency: Any,
+    reduction: str = "bipartite",
+    *,
+    shape: tuple[int, int] | None = None,
+    density: float | None = None,
+    random_state: Seed = None,
+) -> tuple[Floats, Indices]:
+    """A table in which a clique is a sparse principal component, and each column's vertex.
+
+    For N vertices, ``"bipartite"`` gives N/2 samples of N/2 variables, about half of the clique
+    among them. ``"gaussian"`` gives N samples of N variables. Without a clique, and at a known
+    `density`, the rows have covariance I, and in the second table they are exactly normal.
+
+    The bipartite table can have another `shape`, with fewer samples or more variables. The added
+    variables are coin tosses, and their vertex is -1.
+
+    Examples
+    --------
+    >>> X, vertices = reduce_to_table(~np.eye(6, dtype=bool), density=0.5, random_state=0)
+    >>> (X.T @ X / len(X)).tolist()
+    [[1.0, 1.0, 1.0], [1.0, 1.0, 1.0], [1.0, 1.0, 1.0]]
+    """
+    graph = as_graph(adjacency, min_vertices=2)
+    null = ErdosRenyi.for_graph(graph, density)
+    rng = np.random.default_rng(random_state)
+    columns, vertices = _reduce(graph, null, reduction, rng, shape)
+    return columns.T, vertices
+
+
+def detect_through_table(
+    graph: Graph, null: ErdosRenyi, k: int | None, reduction: str, method: str, engine: MonteCarlo
+) -> tuple[Verdict, Indices]:
+    """Test the graph's table against the tables of null graphs, and name its group's vertices."""
+    columns, vertices = _reduce(graph, null, reduction, engine.rng("reduction"))
+    size = "auto" if k is None else math.ceil(k * len(columns) / graph.n)
+    verdict, seen = test_table(_scaled(columns), NullTables(null, reduction), size, method, engine)
+    return verdict, vertices[seen.support]
+
+
+class NullTables:
+    """Draws a reduction's table of a null graph, whose vertices need no shuffling."""
+
+    def __init__(self, null: ErdosRenyi, reduction: str) -> None:
+        self.null, self.reduction = null, reduction
+
+    def __call__(self, rng: Generator) -> Floats:
+        null = self.null
+        if self.reduction == "gaussian" and null.n_edges is None:
+            return _scaled(rng.standard_normal((null.n, null.n)))
+        return _scaled(REDUCTIONS[self.reduction](unpack(null.rows(rng), null.n), null, rng))
+
+
+def _reduce(
+    graph: Graph,
+    null: ErdosRenyi,
+    reduction: str,
+    rng: Generator,
+    shape: tuple[int, int] | None = None,
+) -> tuple[Floats, Indices]:
+    if reduction not in REDUCTIONS:
+        raise ValueError(f"reduction must be one of {', '.join(REDUCTIONS)}, not {reduction!r}.")
+    if graph.n > MAX_REDUCED_VERTICES:
+        raise ValueError(
+            f"A reduction takes at most {MAX_REDUCED_VERTICES:,} vertices, not {graph.n:,}. "
+            "The direct search takes more, and finds smaller cliques."
+        )
+    order = rng.permutation(graph.n)
+    joined = graph.among(order)
+    if shape is None:
+        columns = REDUCTIONS[reduction](joined, null, rng)
+        return columns, order[: len(columns)]
+    if reduction != "bipartite":
+        raise ValueError("Only the bipartite reduction takes a shape.")
+    (n, p), half = shape, (graph.n + 1) // 2
+    check_count("The number of samples", n, 1, graph.n - half)
+    check_count("The number of variables", p, half, MAX_REDUCED_VERTICES**2 // n)
+    links = np.vstack(
+        [joined[:half, half : half + n], rng.random((p - half, n)) < null.probability]
+    )
+    return _signed(links, null, rng), np.append(order[:half], np.full(p - half, -1))
+
+
+def _scaled(columns: Floats) -> Floats:
+    columns *= 1 / math.sqrt(columns.shape[1])
+    return columns
+
+
+def clique_by_sparse_eigenvalue(adjacency: Any, k: int) -> Indices | None:
+    """A clique of k vertices found by the exact sparse PCA solver, or None if there is none.
+
+    The k-sparse eigenvalue of an adjacency matrix is k - 1 if there is such a clique. If not, it
+    is at most that of a clique less one edge, which is under k - 1 - 1/k. This is why sparse PCA
+    is NP-hard; `cliques.maximum_clique` is the faster way to find cliques.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> clique_by_sparse_eigenvalue(nx.lollipop_graph(4, 3), 4)
+    array([0, 1, 2, 3])
+    >>> clique_by_sparse_eigenvalue(nx.lollipop_graph(4, 3), 5) is None
+    True
+    """
+    graph = as_graph(adjacency)
+    check_count("k", k, 1, graph.n)
+    level = k - 1 - 1 / (2 * k)
+    solution = solve(graph.dense().astype(float), k, "exact", threshold=level)
+    return solution.support if solution.lower >= level else None

@@ -1,0 +1,201 @@
+import gzip
+import json
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from scipy.io import mmwrite
+
+from sparsepca_detect.graphs import read_graph
+from sparsepca_detect.problems.planted_clique import sample_planted_clique
+
+NUMBERS = {(1, 2), (1, 3), (2, 3), (3, 10)}
+NAMES = {("Al B", "Bo"), ("Al B", "Zoë"), ("Bo", "Zoë")}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def run(content, **options):
+        path = tmp_path / "graph"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_graph(path, **options)
+
+    return run
+
+
+def edges(graph):
+    return {graph.names(edge) for edge in graph.edges()}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1 2\n1 3\n2 3\n3 10",
+        "  10\t3\r\n\r\n3 \t 2\r\n1 3 \r\n1 2\r\n",
+        "# FromNodeId\tToNodeId\n% made by hand\n1\t2\n1\t3\n# more\n2\t3\n3\t10\n",
+        "\N{BYTE ORDER MARK}a;b\r1;2\r1;3\r;\r2;3\r3;10\r",
+        "My graph,,\n,,\nleft,right,\n1,2,\n1,3,\n2,3,\n3,10,\n",
+        "A title in words\nu v\n1 2\n1 3\n2 3\n3 10\n",
+        ",a,b\n0,1,2\n1,1,3\n2,2,3\n3,3,10\n",
+        '"a" "b"\n"1" 1 2\n"2" 1 3\n"3" 2 3\n"4" 3 10\n',
+        "Id,Weight,Target,Source\n0,1,1,2\n1,1,1,3\n2,5,2,3\n3,1,3,10\n",
+        "1 2 0,5\n1 3 1,5\n2 3 0,25\n3 10 2\n",
+        "1|2\n1|3\n2|3\n3|10\n",
+        "1.0, 2.0\n1, 3\n2.000000e+00, 3\n3, 1.000000e+01\n",
+        "1 2 {}\n1 3 {'a': 1, 'b': 2}\n2 3 {}\n3 10 {}\n",
+        "1 2 {'weight': 2, 'b': 2}\n1 3 {}\n2 3 {'weight': 0.5}\n3 10 {}\n",
+        gzip.compress(b"1 2\n1 3\n2 3\n3 10\n"),
+    ],
+)
+def test_numbered_edge_lists_as_people_save_them(read, content):
+    graph = read(content)
+    assert (edges(graph), graph.labels) == (NUMBERS, [1, 2, 3, 10])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Al B,Bo\nAl B,Zoë\nBo,Zoë\n",
+        'SOURCE, TARGET\n"Al B", "Bo"\nAl B , Zoë\nBo,Zoë\n',
+        '"Al B" Bo\n"Al B" Zoë\nBo Zoë\n',
+        "Friends\n\ngene_a\tgene_b\nAl B\tBo\nAl B\tZoë\nBo\tZoë\n",
+        "who;whom;calls\nAl B;Bo;3\nAl B;Zoë;1\nBo;Zoë;2,5\n",
+        "Al B,Bo\nAl B,Zoë\nBo,Zoë\n".encode("utf-16"),
+    ],
+)
+def test_named_edge_lists_as_people_save_them(read, content):
+    assert edges(read(content)) == NAMES
+
+
+def test_files_written_by_libraries_come_back(tmp_path):
+    network, path = nx.karate_club_graph(), tmp_path / "graph.mtx"
+    expected = nx.to_numpy_array(network, weight=None)
+    for write in (
+        lambda: nx.write_edgelist(network, path),
+        lambda: nx.write_weighted_edgelist(network, path),
+        lambda: nx.to_pandas_edgelist(network).to_csv(path),
+        lambda: np.savetxt(path, list(network.edges)),
+        lambda: mmwrite(path, sparse.coo_array(expected)),
+    ):
+        write()
+        np.testing.assert_array_equal(read_graph(path).dense(), expected)
+
+
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [
+        ("1 2\n2 2\n", "1 self-loop"),
+        ("1 2\n2 1\n1 2\n", "2 repeated or reversed"),
+        ("1 2 0.5\n2 3 4\n", "ignored the weights"),
+        ("who,whom\na,b\nb,c\n", "'who' and 'whom', as an edge"),
+        ("a,b\nb,NA\n", "'NA' as a vertex"),
+        ("1,2\n2,3\n3,4\n4,5\nTotal,4\n", "'Total' as a vertex"),
+        ("a,b\nA,b\n", "letter case"),
+        ("a,b\n#tag,b\n", "--no-comments"),
+    ],
+)
+def test_what_is_dropped_or_assumed_is_noted(read, content, note):
+    assert any(note in text for text in read(content).notes)
+
+
+def test_options_settle_what_is_ambiguous(read):
+    assert edges(read("who,whom\na,b\n", header=True)) == {("a", "b")}
+    assert len(edges(read("from,to\na,b\n", header=False))) == 2
+    assert edges(read("#a,#b\n", comments=False)) == {("#a", "#b")}
+    assert edges(read("a pp b\nb pp c\n", columns=["1", "3"])) == {("a", "b"), ("b", "c")}
+    assert edges(read("x,y,z\nk,a,b\n", columns=["y", "z"])) == {("a", "b")}
+    assert edges(read("a,x b\n", separator="space")) == {("a,x", "b")}
+    assert edges(read("007 7\n")) == {("007", "7")}
+    thinned = read("1 2 -0.5\n2 3 0.7\n3 4 0.2\n", weight_above=0.2)
+    assert (edges(thinned), thinned.n) == ({(2, 3)}, 4)
+
+
+def test_dimacs_keeps_vertices_without_edges(read):
+    graph = read("c a remark\nc p edge 1 1\np edge 11 4\nn 1 7\ne 1 2\n\ne 3 1\ne 2 3\ne 3 10\n")
+    assert (edges(graph), graph.n, graph.notes) == (NUMBERS, 11, ("Ignored the vertex weights.",))
+    assert read("p edge 3 0\n").n_edges == 0
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no edges"),
+        ("# nothing\n", "no edges"),
+        ("source,target\n", "header but no edges"),
+        ("a\nb\n", "no two names"),
+        ("1 2\n\n2 3\n4\n3 4\n", "Line 4 has nothing in field 2"),
+        ("a,b\n,c\nb,c\n", "Line 2 has nothing in field 1"),
+        ("1 2 3\n2 3\n3 4\n", "Line 2 has nothing in field 3"),
+        ("# x\n" + "1,2\n" * 400 + "1,2,3\n", "Line 402 has 3 fields"),
+        ('a,b\n"b,c\nc,d\n', "quotes"),
+        ("1 2 1\n2 3 0\n", "Line 2 has weight 0"),
+        ("9 3\n1 2\n2 4\n4 1\n", "counts of vertices and edges"),
+        ("a pp b\nb pp c\n", "--columns 1 3"),
+        ("0,1,1\n1,0,0\n1,0,0\n", "--matrix"),
+        (",a,b\na,0,1\nb,1,0\n", "--matrix"),
+        ("p edge 3 2\ne 1 2\n", "states 2 edges, but the file lists 1"),
+        ("p edge 3 1\ne 0 2\n", "Line 2 must be"),
+        ("p edge 3 1\nc\ne 1 x\n", "Line 3 must be"),
+        ("p sp 3 1\na 1 2 5\n", "'sp' problem"),
+        ("p edge 99999999999 0\n", "at most 10,000,000 vertices"),
+        ("c x\ne 1 2\ne 2 3\n", "lacks its line"),
+        ("%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2\n", "directed"),
+        ("%%MatrixMarket matrix coordinate pattern general\n2 2 900\n1 2\n", "all its entries"),
+        ('<?xml version="1.0"?>\n<graphml>', "GraphML"),
+        ("graph [\n node [\n", "GML"),
+        ("*Vertices 3\n", "Pajek"),
+        (b"PK\x03\x04....", "not text"),
+    ],
+)
+def test_bad_files_are_refused_by_cause(read, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+
+
+def test_command_names_a_planted_clique_from_every_format(command, tmp_path):
+    adjacency, members = sample_planted_clique(60, 16, random_state=0)
+    names = [f"v{i:02}" for i in range(60)]
+    frame = pd.DataFrame(adjacency.astype(int), names, names)
+    frame.to_csv(tmp_path / "matrix.csv")
+    (frame * 0.8 + 0.1).to_csv(tmp_path / "weights.csv")
+    listed = "".join(f"{names[u]},{names[v]}\n" for u, v in np.argwhere(np.triu(adjacency)))
+    for arguments in (
+        ["-"],
+        ["-", "-k", 16, "--method", "spectral", "--density", 0.5],
+        [tmp_path / "matrix.csv", "--matrix"],
+        [tmp_path / "weights.csv", "--matrix", "--weight-above", 0.5],
+    ):
+        result = json.loads(command("graph", *arguments, "--json", stdin=listed).stdout)
+        assert result["detected"]
+        assert result["variables"] == [names[v] for v in members]
+
+
+def test_command_runs_each_test(command):
+    caves = "".join(f"{u} {v}\n" for u, v in nx.barbell_graph(7, 0).edges)
+    for test, expected in {
+        "clique": "(7 vertices, and none is larger)",
+        "communities": "Detected communities",
+        "geometry": "70 triangle(s)",
+        "clique-number": "is 7 (proven)",
+    }.items():
+        assert expected in command("graph", "-", "--test", test, "--draws", 99, stdin=caves).stdout
+    stray = command("graph", "-", "--test", "communities", "-k", 3, stdin=caves)
+    assert "-k goes with --test clique" in stray.stderr
+    assert "needs a known density" in command("graph", "-", "--method", "edges", stdin=caves).stderr
+
+
+def test_command_does_not_obey_control_characters(command):
+    assert "\\x1b[2J" in command("graph", "-", stdin="a,\x1b[2J\n").stdout
+
+
+@pytest.mark.parametrize("name", ["brock200_2", "brock200_4", "keller4", "p_hat300-1"])
+def test_command_reproduces_dimacs_clique_numbers(command, data, name):
+    stored = data.arrays(f"dimacs_{name}")
+    ends = np.argwhere(np.triu(stored["A"])) + 1
+    text = f"p edge {len(stored['A'])} {len(ends)}\n" + "".join(f"e {u} {v}\n" for u, v in ends)
+    result = json.loads(
+        command("graph", "-", "--test", "clique-number", "--json", stdin=text).stdout
+    )
+    assert (result["size"], result["proven"]) == (stored["omega"], True)

@@ -1,0 +1,207 @@
+import itertools
+import math
+
+import networkx as nx
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.special import expit, logit
+from scipy.stats import kstest
+
+from sparsepca_detect import solve
+from sparsepca_detect.cliques import maximum_clique
+from sparsepca_detect.graphs import as_graph
+from sparsepca_detect.graphs.erdos_renyi import ErdosRenyi
+from sparsepca_detect.graphs.spectra import CentredAdjacency
+from sparsepca_detect.problems.planted_clique import (
+    METHODS,
+    REDUCTIONS,
+    clique_by_sparse_eigenvalue,
+    detect_clique,
+    message_passing,
+    recover_clique,
+    reduce_to_table,
+    risk_lower_bound,
+    sample_planted_clique,
+)
+from sparsepca_detect.problems.planted_clique.model import CliqueNumberBound
+
+WAYS = [{"method": name} for name in METHODS] + [{"reduction": name} for name in REDUCTIONS]
+EVERY_WAY = pytest.mark.parametrize("way", WAYS, ids=lambda way: next(iter(way.values())))
+
+
+def plain_null(rng, n, density):
+    upper = np.triu(rng.random((n, n)) < density, 1)
+    return upper | upper.T
+
+
+def is_clique(A, members):
+    return A[np.ix_(members, members)].sum() == len(members) * (len(members) - 1)
+
+
+def every_graph(n):
+    """One row of 0 and 1 for each graph, and the column of each pair."""
+    pairs = {pair: place for place, pair in enumerate(itertools.combinations(range(n), 2))}
+    return np.arange(2 ** len(pairs))[:, None] >> np.arange(len(pairs)) & 1, pairs
+
+
+def clique_counts(graphs, pairs, n, k):
+    sets = itertools.combinations(range(n), k)
+    return sum(graphs[:, [pairs[e] for e in itertools.combinations(s, 2)]].all(1) for s in sets)
+
+
+@EVERY_WAY
+@pytest.mark.parametrize("known", [True, False])
+def test_level(rng, assert_level, way, known):
+    options = {"density": 0.3 if known else None, "alpha": 0.2, "n_draws": 9, "random_state": rng}
+    if way == {"method": "edges"} and not known:
+        with pytest.raises(ValueError, match="needs a known density"):
+            detect_clique(plain_null(rng, 30, 0.3), 6, **way)
+        return
+    results = [detect_clique(plain_null(rng, 30, 0.3), 6, **way, **options) for _ in range(120)]
+    assert_level([result.pvalue for result in results], 0.2)
+
+
+@EVERY_WAY
+@pytest.mark.parametrize("density", [0.2, 0.5, 0.7])
+def test_a_large_clique_is_detected_and_recovered(way, density):
+    A, members = sample_planted_clique(200, 90, density, random_state=0)
+    result = detect_clique(A, 90, density=density, n_draws=19, random_state=0, **way)
+    assert result.detected
+    np.testing.assert_array_equal(result.support, members)
+
+
+@pytest.mark.parametrize("method", ["exact", "sdp", "mdp", "spectral"])
+def test_any_sparse_method_runs_through_a_reduction(method):
+    A, members = sample_planted_clique(40, 30, random_state=0)
+    options = {"reduction": "bipartite", "density": 0.5, "n_draws": 19, "random_state": 0}
+    result = detect_clique(A, 10, method=method, **options)
+    assert result.detected
+    assert set(result.details["candidates"]) <= set(members)
+
+
+def test_default_finds_nine_in_ten_cliques_of_size_root_n():
+    found = 0
+    for seed in range(30):
+        A, members = sample_planted_clique(1000, 32, random_state=seed)
+        result = detect_clique(A, 32, n_draws=99, random_state=seed)
+        found += result.detected and np.array_equal(result.support, members)
+    assert found >= 27
+
+
+def test_recovery_among_ten_thousand_vertices():
+    A, members = sample_planted_clique(10_000, 120, random_state=0)
+    np.testing.assert_array_equal(recover_clique(A, 120).members, members)
+
+
+@pytest.mark.parametrize(("size", "k"), [(30, None), (200, None), (40, 20), (30, 60)])
+def test_recovery_with_an_unknown_or_wrong_size(size, k):
+    A, members = sample_planted_clique(500, size, random_state=0)
+    np.testing.assert_array_equal(recover_clique(A, k).members, members)
+
+
+@pytest.mark.parametrize("method", ["search", "degree"])
+def test_large_sparse_graphs_keep_their_labels(rng, method):
+    ends = [*ErdosRenyi(30_000, 1e-4).edges(rng).tolist(), *itertools.combinations(range(20), 2)]
+    network = nx.Graph((f"v{u}", f"v{v}") for u, v in ends)
+    result = detect_clique(network, 20, method=method, n_draws=19, random_state=0)
+    assert result.detected
+    assert set(result.variables) == {f"v{v}" for v in range(20)}
+
+
+@EVERY_WAY
+def test_support_is_a_clique_of_any_graph(rng, way):
+    density = {"density": 0.5} if way == {"method": "edges"} else {}
+    for A in np.zeros((6, 6)), 1 - np.eye(6), 1 - np.eye(2), plain_null(rng, 160, 0.5):
+        result = detect_clique(A, 2, n_draws=19, random_state=0, **way, **density)
+        assert len(result.support)
+        assert is_clique(A, result.support)
+
+
+def test_workers_and_storage_change_nothing(rng):
+    A, options = plain_null(rng, 80, 0.5), {"method": "spectral", "random_state": 1}
+    alone, shared = (
+        detect_clique(A, n_jobs=1, **options),
+        detect_clique(sparse.csr_array(A), n_jobs=2, **options),
+    )
+    assert alone.to_dict() == shared.to_dict()
+
+
+def test_message_passing_equals_its_plain_form(monkeypatch):
+    monkeypatch.setattr(message_passing, "ROUNDS", 4)
+    A, null = sample_planted_clique(300, 20, random_state=0)[0], ErdosRenyi(300, 0.5)
+    W, x, old = 2.0 * A - 1 + np.eye(300), np.full(300, 20 / 300), 0
+    for _ in range(4):
+        field = W @ x - old * np.sum(x * (1 - x))
+        x, old = expit(logit(20 / 300) + field - x @ x / 2), x
+    evidence = message_passing.clique_evidence(CentredAdjacency(as_graph(A).rows, 0.5), null, 20)
+    np.testing.assert_allclose(evidence, field, atol=1e-3)
+
+
+@pytest.mark.parametrize("n_edges", [None, 7])
+def test_clique_number_bound_is_the_mean_count_and_dominates(n_edges):
+    graphs, pairs = every_graph(6)
+    sizes = graphs.sum(axis=1)
+    weights = (0.3 / 0.7) ** sizes * (n_edges is None or sizes == n_edges)
+    bound = CliqueNumberBound(ErdosRenyi(6, 0.3, n_edges))
+    for k in 3, 4:
+        counts = clique_counts(graphs, pairs, 6, k)
+        assert bound.chance(k) == pytest.approx(min(np.average(counts, weights=weights), 1))
+        assert bound.chance(k) >= np.average(counts > 0, weights=weights)
+
+
+@pytest.mark.parametrize(("k", "density"), [(2, 0.5), (3, 0.5), (4, 0.7)])
+def test_lower_bound_equals_brute_force_and_lies_under_the_optimal_risk(k, density):
+    graphs, pairs = every_graph(6)
+    chances = np.where(graphs, density, 1 - density).prod(axis=1)
+    ratio = clique_counts(graphs, pairs, 6, k) / math.comb(6, k) / density ** math.comb(k, 2)
+    bound = risk_lower_bound(6, k, density)
+    assert bound == pytest.approx(1 - math.sqrt(chances @ ratio**2 - 1) / 2)
+    assert bound <= chances @ np.minimum(ratio, 1)
+
+
+@pytest.mark.parametrize("density", [0.2, 0.5])
+def test_null_tables_are_white(rng, density):
+    A = plain_null(rng, 300, density)
+    X = reduce_to_table(A, "gaussian", density=density, random_state=0)[0]
+    assert kstest(X.ravel(), "norm").pvalue > 1e-3
+    assert abs(np.corrcoef(X[np.triu_indices(300, 1)], X.T[np.triu_indices(300, 1)])[0, 1]) < 0.02
+    X, vertices = reduce_to_table(A, shape=(100, 400), density=density, random_state=0)
+    assert (X.shape, np.count_nonzero(vertices < 0)) == ((100, 400), 250)
+    assert np.mean(X**2) == pytest.approx(1, abs=0.03)
+    assert np.linalg.norm(X, 2) < 1.05 * (10 + 20)
+
+
+def test_reductions_turn_a_clique_into_the_stated_spike(rng):
+    A, members = sample_planted_clique(400, 120, random_state=0)
+    for reduction in REDUCTIONS:
+        X, vertices = reduce_to_table(A, reduction, density=0.5, random_state=0)
+        s = np.count_nonzero(inside := np.isin(vertices, members))
+        spike = (s - 1) * (120 - s) / 200 if s < 120 else 2 * 119 * 118 / (3 * math.pi * 400)
+        assert np.mean(X[:, inside].sum(axis=1) ** 2) / s == pytest.approx(1 + spike, rel=0.06)
+
+
+def test_a_clique_exists_exactly_when_the_sparse_eigenvalue_is_k_less_one(rng):
+    for _ in range(20):
+        A = plain_null(rng, 14, rng.uniform(0.2, 0.8))
+        size = maximum_clique(A).upper
+        assert solve(A.astype(float), size).value == pytest.approx(size - 1)
+        assert is_clique(A, members := clique_by_sparse_eigenvalue(A, size))
+        assert len(members) == size
+        assert clique_by_sparse_eigenvalue(A, size + 1) is None
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"k": 11}, "k must be"),
+        ({"k": 2.5}, "k must be"),
+        ({"method": "message-passing"}, "k must be"),
+        ({"method": "sdp"}, "needs reduction"),
+        ({"reduction": "other"}, "reduction must be"),
+        ({"density": 1}, "density must"),
+    ],
+)
+def test_bad_options_are_named(options, message):
+    with pytest.raises(ValueError, match=message):
+        detect_clique(nx.path_graph(10), **options)
