@@ -13,7 +13,7 @@ from .analysis import analyse, engine_for
 from .columns import filled, means_and_deviations
 from .covariance import prepare_matrix
 from .engine import MonteCarlo, Seed
-from .preparation import Prepared, prepare
+from .preparation import NULLS_WITH_GAPS, Prepared, check_missing_cells, prepare
 from .report import summarise
 from .robust.pipeline import Adjustments
 from .spike_model import SpikeModel
@@ -147,6 +147,7 @@ class SparsePCADetector(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         )
 
     def _standardise(self, table: Table) -> Floats:
+        check_missing_cells(table.values, self.null)
         return (table.values - self.mean_) / self.scale_
 
     def _analyse(self, table: Prepared, engine: MonteCarlo, standard: Floats | None) -> Self:
@@ -175,5 +176,5 @@ class SparsePCADetector(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = self.null not in ("gaussian", "independent")
+        tags.input_tags.allow_nan = self.null in NULLS_WITH_GAPS
         return tags

@@ -20,6 +20,7 @@ from .statistic import Draw, candidate_sizes
 from .tables import Table, as_table
 
 MIN_ROWS = 4
+NULLS_WITH_GAPS = ("robust", "permutation")
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,7 @@ def prepare(
     source = as_table(X, min_rows=MIN_ROWS, min_columns=2)
     candidate_sizes(k, len(source.names), method)
     table = _screen_columns(source, null, k)
-    if null in ("gaussian", "independent") and np.isnan(table.columns).any():
-        raise ValueError(f"null={null!r} cannot take missing cells (NaN); null='robust' can.")
+    check_missing_cells(source.values, null)
     if null == "gaussian":
         if replicates is not None:
             raise ValueError("null='gaussian' cannot take replicates; null='robust' can.")
@@ -176,6 +176,11 @@ def check_options(
     if replace(steps, ranks=False) not in (Adjustments(), Adjustments.none()):
         raise ValueError(f"These adjustments belong to null='robust', not to null={null!r}.")
     return replace(Adjustments.none(), ranks=steps.ranks)
+
+
+def check_missing_cells(values: Floats, null: str) -> None:
+    if null not in NULLS_WITH_GAPS and np.isnan(values).any():
+        raise ValueError(f"null={null!r} cannot take missing cells (NaN); null='robust' can.")
 
 
 def _check_steps_fit(steps: Adjustments, df: int, p: int) -> None:
