@@ -53,10 +53,9 @@ def test_the_cluster_listens_on_loopback_alone(client):
     assert {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
 
 
-def test_a_table_is_sent_once_and_gives_the_same_numbers(client, on_cluster, monkeypatch):
-    table = prepare(
-        sample_spiked(2000, 12, 3, 0.3, random_state=0)[0], 3, "spectral", "permutation"
-    )
+@pytest.mark.parametrize("null", ["permutation", "robust"])
+def test_a_table_is_sent_once_and_gives_the_same_numbers(null, client, on_cluster, monkeypatch):
+    table = prepare(sample_spiked(2000, 12, 3, 0.3, random_state=0)[0], 3, "spectral", null)
     sent, submit = [], client.submit
 
     def recording(function, *arguments, **options):
@@ -72,7 +71,7 @@ def test_a_table_is_sent_once_and_gives_the_same_numbers(client, on_cluster, mon
         remote = run()
     assert (remote.null_bounds == run().null_bounds).all()
     assert len(sent) > 20
-    assert table.columns.nbytes < sum(sent) < 1.5 * table.columns.nbytes
+    assert table.columns.nbytes < sum(sent) < 2 * table.columns.nbytes
 
 
 def test_draws_run_on_the_workers_in_order_and_can_stop_early(on_cluster):

@@ -1,22 +1,25 @@
 """Calibration and planning, beside the scripts that one would write with SciPy."""
 
+import subprocess
+import sys
+import tempfile
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from scipy.sparse.linalg import eigsh
 
-from sparsepca_detect import sample_spiked
-from sparsepca_detect.calibration import calibrate, calibrated_group
-from sparsepca_detect.detection import detect
-from sparsepca_detect.planning import estimate_power
-from sparsepca_detect.preparation import prepare
+from sparsepca_detect import SparsePCADetector, calibrate, sample_spiked
+from sparsepca_detect.planning import estimate_power, rows_needed
 
 from . import Case
 
 DRAWS = 999
+OURS = {"n_draws": DRAWS, "n_jobs": 1, "random_state": 0}
+GRID = "100-point grid, NumPy"
 
 
-def _largest_eigenvalue(A):
+def _largest_eigenvalue(A, k):
     return eigsh(A, 1, which="LA", v0=np.ones(len(A)), return_eigenvectors=False)[0]
 
 
@@ -36,7 +39,7 @@ def _sdp_by_cvxpy(A, k):
 
 def _plain_draws(statistic, n, p, k, theta, count):
     tables = (sample_spiked(n, p, k, theta, random_state=seed)[0] for seed in range(count))
-    return [statistic(X.T @ X / n) for X in tables]
+    return [statistic(X.T @ X / n, k) for X in tables]
 
 
 def _plain_power(statistic, n, p, k, theta, count):
@@ -44,36 +47,101 @@ def _plain_power(statistic, n, p, k, theta, count):
     return np.mean(np.array(_plain_draws(statistic, n, p, k, theta, count)) > threshold)
 
 
-def _reuse(X, k, calibration):
-    table = prepare(X, k, "greedy", "gaussian")
-    return calibrated_group(table, k, "greedy", 0.05, calibration)
+def _plain_rows(statistic, p, k, theta, count):
+    """Six bisections of log n, which find it within 4%."""
+    low, high = 20, 2000
+    for _ in range(6):
+        n = round(np.sqrt(low * high))
+        low, high = (low, n) if _plain_power(statistic, n, p, k, theta, count) > 0.8 else (n, high)
+    return n
 
 
-def cases():
-    ours = {"n_draws": DRAWS, "n_jobs": 1, "random_state": 0}
+def _command(*arguments):
+    words = [sys.executable, "-m", "sparsepca_detect", *map(str, arguments), "--jobs", "1"]
+    subprocess.run(words, check=True, capture_output=True)
+
+
+def _calibrate_to_a_new_file(n, p, k):
+    with tempfile.TemporaryDirectory() as folder:
+        calibrate(n, p, k, path=Path(folder) / "saved.json", **OURS)
+
+
+def _calibration_cases():
     for method, (n, p, k), name, statistic, count in (
-        ("mdp", (200, 100, 10), "100-point grid, NumPy", partial(_mdp_on_a_grid, k=10), 10),
-        ("sdp", (200, 30, 5), "CVXPY with SCS", partial(_sdp_by_cvxpy, k=5), 10),
+        ("mdp", (200, 30, 5), GRID, _mdp_on_a_grid, 20),
+        ("mdp", (200, 200, 10), GRID, _mdp_on_a_grid, 2),
+        ("sdp", (200, 30, 5), "CVXPY with SCS", _sdp_by_cvxpy, 10),
         ("spectral", (5000, 100, 10), "SciPy eigsh", _largest_eigenvalue, 30),
     ):
         yield Case(
             f"calibrate {method}, n={n}, p={p}, k={k}",
-            partial(calibrate, n, p, k, method=method, **ours),
+            partial(calibrate, n, p, k, method=method, **OURS),
             name,
             partial(_plain_draws, statistic, n, p, k, 0, count),
             count / DRAWS,
         )
     yield Case(
-        "power of mdp, n=200, p=50, k=5",
-        partial(estimate_power, 200, 50, 5, 1.0, method="mdp", n_trials=DRAWS, **ours),
-        "100-point grid, NumPy",
-        partial(_plain_power, partial(_mdp_on_a_grid, k=5), 200, 50, 5, 1.0, 20),
+        "calibrate command, mdp, n=200, p=50, k=5",
+        partial(_command, "calibrate", "-n", 200, "-p", 50, "-k", 5, "--method", "mdp"),
+        GRID,
+        partial(_plain_draws, _mdp_on_a_grid, 200, 50, 5, 0, 20),
         20 / DRAWS,
     )
-    X = sample_spiked(200, 200, 8, 3.0, random_state=0)[0]
     yield Case(
-        "one more table with a calibration, n=200, p=200, k=8",
-        partial(_reuse, X, 8, calibrate(200, 200, 8, **ours)),
-        "detect without one",
-        partial(detect, X, 8, null="gaussian", **ours),
+        "the cost of keeping progress, n=200, p=100, k=5",
+        partial(_calibrate_to_a_new_file, 200, 100, 5),
+        "calibrate without a file",
+        partial(calibrate, 200, 100, 5, **OURS),
     )
+
+
+def _reuse_cases():
+    with tempfile.TemporaryDirectory() as folder:
+        for n, p, k in ((100, 30, 4), (200, 500, 8)):
+            X, path = sample_spiked(n, p, k, 3.0, random_state=0)[0], Path(folder) / f"{p}.json"
+            calibrate(n, p, k, path=path, **OURS)
+            detector = partial(SparsePCADetector, k, null="gaussian", **OURS)
+            yield Case(
+                f"estimator with a saved calibration, n={n}, p={p}, k={k}",
+                partial(detector(calibration=path).fit, X),
+                "the estimator without one",
+                partial(detector().fit, X),
+            )
+        np.save(table := Path(folder) / "table.npy", X)
+        detect = partial(_command, "detect", table, "-k", k, "--null", "gaussian")
+        yield Case(
+            f"detect command with a saved calibration, n={n}, p={p}, k={k}",
+            partial(detect, "--calibration", path),
+            "the command without one",
+            detect,
+        )
+
+
+def _planning_cases():
+    yield Case(
+        "power of mdp, n=200, p=50, k=5",
+        partial(estimate_power, 200, 50, 5, 1.0, method="mdp", n_trials=DRAWS, **OURS),
+        GRID,
+        partial(_plain_power, _mdp_on_a_grid, 200, 50, 5, 1.0, 20),
+        20 / DRAWS,
+    )
+    yield Case(
+        "power command, mdp, n=200, p=50, k=5",
+        partial(_command, "power", "-n", 200, "-p", 50, "-k", 5, "--theta", 1, "--method", "mdp"),
+        GRID,
+        partial(_plain_power, _mdp_on_a_grid, 200, 50, 5, 1.0, 20),
+        20 / DRAWS,
+    )
+    yield Case(
+        "rows needed by spectral, p=50, k=5",
+        partial(rows_needed, 50, 5, 0.7, method="spectral", n_trials=DRAWS, **OURS),
+        "bisection, SciPy eigsh",
+        partial(_plain_rows, _largest_eigenvalue, 50, 5, 0.7, 50),
+        50 / DRAWS,
+    )
+
+
+def cases():
+    yield from _calibration_cases()
+    yield from _reuse_cases()
+    yield from _planning_cases()

@@ -15,8 +15,8 @@ SCALINGS = {
 
 
 def simulate(quick):
-    widths, points = ((9, 16), 2) if quick else ((50, 100, 200, 500), 7)
-    effort = {"n_draws": 99, "n_trials": 5} if quick else {"n_draws": 999, "n_trials": 400}
+    widths, points = ((9, 16), 2) if quick else ((50, 100, 200, 500), 6)
+    effort = {"n_draws": 99, "n_trials": 5} if quick else {"n_draws": 499, "n_trials": 250}
     curves = []
     for p in widths:
         k = round(math.sqrt(p))

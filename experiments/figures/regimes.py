@@ -12,11 +12,11 @@ PROVEN = ("exact", "mdp", "diagonal", "spectral")  # the SDP shares MDP's bound
 
 
 def simulate(quick):
-    n, p, sizes = (50, 4, [2]) if quick else (500, 64, [2, 3, 4, 6, 8, 12])
+    n, p, sizes = (50, 4, [2]) if quick else (500, 64, [2, 3, 4, 6, 8, 10])
     effort = (
         {"alpha": 0.3, "power": 0.5, "n_draws": 14, "n_trials": 8}
         if quick
-        else {"alpha": 0.05, "power": 0.95, "n_draws": 499, "n_trials": 400}
+        else {"alpha": 0.05, "power": 0.95, "n_draws": 399, "n_trials": 300}
     )
     measured = {}
     for method in METHODS:

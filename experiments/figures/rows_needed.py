@@ -17,11 +17,11 @@ TESTS = {
 
 
 def simulate(quick):
-    k, widths = (2, [6]) if quick else (10, [50, 100, 200, 500, 1000])
+    k, widths = (2, [6]) if quick else (10, [30, 100, 300, 1000])
     effort = (
         {"alpha": 0.3, "power": 0.5, "n_draws": 14, "n_trials": 8}
         if quick
-        else {"alpha": 0.05, "power": 0.8, "n_draws": 299, "n_trials": 300}
+        else {"alpha": 0.05, "power": 0.8, "n_draws": 199, "n_trials": 250}
     )
     measured = {}
     for label, test in TESTS.items():

@@ -54,6 +54,6 @@ def draw(numbers):
         ax.plot(thetas, [limit(theta, ratio) for theta in thetas], "k", label="BBP limit")
         ax.axvline(theory.bbp_threshold(ratio), color="0.5", ls=":", label=r"$\sqrt{p/n}$")
         ax.set(xlabel=r"$\theta$", ylabel=label)
-    panels[0].legend()
+    panels[1].legend(loc="lower right")
     figure.suptitle(f"n={numbers['n']}, p={numbers['p']}")
     return figure

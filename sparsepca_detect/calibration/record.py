@@ -161,5 +161,5 @@ def _saved_form(calibration: Calibration) -> dict[str, Any]:
 
 def _from_saved_form(entry: dict[str, Any]) -> Calibration:
     bounds = [draw if isinstance(draw, list) else [draw, draw] for draw in entry["draws"]]
-    stored = entry | {"null_bounds": np.array(bounds, float).reshape(entry["n_draws"], 2)}
-    return Calibration(**{field.name: stored[field.name] for field in fields(Calibration)})
+    entry["null_bounds"] = np.array(bounds, float).reshape(entry["n_draws"], 2)
+    return Calibration(**{field.name: entry[field.name] for field in fields(Calibration)})

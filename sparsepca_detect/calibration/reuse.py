@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from typing import Any
 
 from ..columns import filled
 from ..engine import MonteCarlo, verdict
@@ -53,7 +54,7 @@ def _by_theory(table: Prepared, k: int | str, method: str, alpha: float) -> Grou
     return replace(group, notes=(*group.notes, note))
 
 
-def _as_grid(calibration: object) -> CalibrationGrid:
+def _as_grid(calibration: Any) -> CalibrationGrid:
     if isinstance(calibration, str | os.PathLike):
         return CalibrationGrid.load(calibration)
     entries = calibration if isinstance(calibration, list | tuple) else [calibration]

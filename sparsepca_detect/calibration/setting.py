@@ -1,5 +1,6 @@
 """Everything that the null distribution of a statistic depends on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -11,7 +12,10 @@ from ..preparation import MIN_ROWS
 from ..tables import MAX_CELLS
 from ..theory.arguments import check_count
 
-NULLS = {"gaussian": GaussianNull, "independent": IndependentNull}
+NULLS: dict[str, Callable[[int, int], statistic.Draw]] = {
+    "gaussian": GaussianNull,
+    "independent": IndependentNull,
+}
 
 # Raise this when a change to the code alters a statistic's value, so that saved draws are refused.
 STATISTIC_REVISION = 1

@@ -23,7 +23,7 @@ MAX_SAVED_DRAWS = 10_000_000
 
 
 @overload
-def calibrate(  # type: ignore[overload-overlap]
+def calibrate(
     n: int, p: int, k: int | str, *, method: str = ..., **options: Any
 ) -> Calibration: ...
 @overload
@@ -71,7 +71,7 @@ def calibrate(  # type: ignore[misc]
     axes = [_axis(name, values) for name, values in given.items()]
     if (total := math.prod(map(len, axes)) * engine.n_draws) > MAX_SAVED_DRAWS:
         raise ValueError(f"A calibration holds at most {MAX_SAVED_DRAWS:,} draws, not {total:,}.")
-    settings = [checked_setting(*values, null) for values in itertools.product(*axes)]
+    settings = [checked_setting(*values) for values in itertools.product(*axes, [null])]
     if path is None:
         grid = CalibrationGrid(simulate(setting, engine, RESOLVED_PVALUE) for setting in settings)
     else:

@@ -57,7 +57,10 @@ def read_document(path: Location, kind: str) -> Any:
             f"reads ({FORMAT_VERSION}). Upgrade the package."
         )
     if version != FORMAT_VERSION or document.get("sha256") != _checksum(document.get("content")):
-        raise ValueError(f"{path} is damaged: it has changed since it was written.")
+        raise ValueError(
+            f"{path} is damaged: a value has changed since it was written. Restore it, or delete "
+            "it and calibrate again."
+        )
     return document["content"]
 
 

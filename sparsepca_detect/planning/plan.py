@@ -82,7 +82,8 @@ class Plan:
         return (
             f"{TITLES[self.unknown]}: {value} (95% interval {low} to {high})\n"
             f"  No test can do better than: {limit}\n"
-            f"  Proven for the analytic {_proven_method(self.study)} test: {guarantee}\n"
+            f"  Proven for the analytic {_proven_method(self.study)} test "
+            f"(k known, null=gaussian): {guarantee}\n"
             f"  Given: {self._givens()}\n"
             f"  Test: {self._test()}"
         )

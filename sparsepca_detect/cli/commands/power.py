@@ -52,7 +52,7 @@ def command(
         _check_plot_path(Path(plot))
     from ... import planning
 
-    wanted = {} if power is None else {"power": power}
+    wanted: dict[str, Any] = {} if power is None else {"power": power}
     if n is not None and theta is not None:
         if wanted:
             raise click.UsageError("Leave out one of -n, --theta and --power: the one to find.")
