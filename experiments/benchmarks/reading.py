@@ -1,5 +1,8 @@
-"""Reading CSV files, beside pandas with its default floats, which are not exact, and exact ones."""
+"""Reading CSV files, beside the libraries' parsers. pandas' default floats are not exact."""
 
+import csv
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -12,8 +15,10 @@ from sparsepca_detect.files import read_table
 
 from . import Case
 
-SHAPES = (62, 2_000), (1_257, 452), (200, 20_000), (100_000, 50)
+SHAPES = (62, 2_000), (1_257, 452), (200, 20_000)
 NUMBER_FORMATS = {"4 decimals": "%.4f", "17 digits": "%.17g"}
+OUR_SCRIPT = "from sparsepca_detect.files import read_table; read_table(path)"
+PANDAS_SCRIPT = "import pandas; pandas.read_csv(path, index_col=0)"
 
 
 def cases() -> Iterator[Case]:
@@ -22,13 +27,24 @@ def cases() -> Iterator[Case]:
         path = Path(folder) / "table.csv"
         for n, p in SHAPES:
             for style, number in NUMBER_FORMATS.items():
-                _write(path, rng.standard_normal((min(n, 100), p)), n, number)
+                _write(path, rng.standard_normal((20, p)), n, number)
                 name, ours = f"{n:,} x {p:,}, {style}", partial(read_table, path)
-                peer = partial(pd.read_csv, path, index_col=0)
-                yield Case(name, ours, "pandas.read_csv", peer)
-                if style == "17 digits":
-                    exact = partial(peer, float_precision="round_trip")
-                    yield Case(name, ours, "pandas.read_csv, round_trip", exact)
+                columns = {"delimiter": ",", "skiprows": 1, "usecols": range(1, p + 1)}
+                yield Case(name, ours, "pandas.read_csv", partial(pd.read_csv, path, index_col=0))
+                yield Case(name, ours, "numpy.loadtxt", partial(np.loadtxt, path, **columns))
+            yield Case(name, ours, "csv.reader", partial(_read_with_csv, path))
+            ours, peer = (partial(_run, script, path) for script in (OUR_SCRIPT, PANDAS_SCRIPT))
+            yield Case(f"{name}, in a new process", ours, "pandas.read_csv", peer)
+
+
+def _read_with_csv(path: Path) -> np.ndarray:
+    with path.open(newline="") as file:
+        _, *rows = csv.reader(file)
+    return np.array([row[1:] for row in rows], float)
+
+
+def _run(script: str, path: Path) -> None:
+    subprocess.run([sys.executable, "-c", f"path = {str(path)!r}; {script}"], check=True)
 
 
 def _write(path: Path, rows: np.ndarray, n: int, number: str) -> None:

@@ -1,6 +1,7 @@
 """Settle what points and commas mean in a table's numbers."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -20,7 +21,7 @@ def settled_numbers(
 
     def note(columns: Mask, action: str) -> None:
         if columns.any():
-            listed = list_labels([names[j] for j in np.flatnonzero(columns)])
+            listed = list_labels(list(compress(names, columns)))
             notes.append(f"Read {action} in column(s) {listed}.")
 
     decimal = decimal or _find_mark(grid, names, separator)

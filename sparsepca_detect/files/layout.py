@@ -46,12 +46,10 @@ def find_body(lines: Lines, header: bool | None, *, transpose: bool, square: boo
     first = int((clear if clear.any() else data).argmax())
 
     headings = np.flatnonzero(heading[:first]) if header is not False else np.arange(0)
+    names_row: int | None
     if len(headings):
-        start = 1 + max(
-            headings.tolist(),
-            key=lambda row: (fits[row], not comments[row], len(set(grid.row_texts(row)) - {""})),
-        )
-        names_row: int | None = start - 1
+        names_row = _best_heading(grid, headings.tolist(), fits, comments)
+        start = names_row + 1
         # Text rows under the names hold units, or with `transpose` the samples' classes.
         while not transpose and start < first and n_words[start] and not n_numbers[start]:
             start += 1
@@ -60,6 +58,8 @@ def find_body(lines: Lines, header: bool | None, *, transpose: bool, square: boo
         start = int(titles.argmin()) if header is not False else int((titles & ~full).argmin())
         if header is None:
             header = _is_header(grid.take(slice(start, None)), numeric, square)
+            if not header:
+                _refuse_mixed_row(grid, start, numeric)
         names_row, start = (start, start + 1) if header else (None, start)
 
     wanted = (np.arange(len(widths)) >= start) & ~comments
@@ -77,7 +77,8 @@ def find_body(lines: Lines, header: bool | None, *, transpose: bool, square: boo
         names, labelled = _names(lines, names_row, body, width)
     if not square:  # a matrix may be written as a triangle
         _check_widths(body, widths[wanted], width, names)
-    notes = _skipped_rows(grid, [row for row in np.flatnonzero(~wanted) if row != names_row])
+    unwanted = np.flatnonzero(~wanted).tolist()
+    notes = _skipped_rows(grid, [row for row in unwanted if row != names_row])
     if names_row is None:
         notes.append("Found no header, so the columns are numbered from 0; --header overrides.")
     elif not heading[names_row]:
@@ -111,6 +112,15 @@ def _comment_rows(grid: Grid, unlike_data: Mask) -> Mask:
     return comments
 
 
+def _best_heading(grid: Grid, rows: list[int], fits: Mask, comments: Mask) -> int:
+    """Of the text rows above the data, the first that is as wide and has the most names."""
+    if len(rows) == 1:
+        return rows[0]
+    return max(
+        rows, key=lambda row: (fits[row], not comments[row], len(set(grid.row_texts(row)) - {""}))
+    )
+
+
 def _is_remark(grid: Grid, row: int, fits: bool) -> bool:
     """Whether a row without numbers is a remark, and not a sample whose cells are missing."""
     return not fits or not grid.kinds[row, 1:].any()
@@ -132,7 +142,7 @@ def _is_header(grid: Grid, numeric: Indices, square: bool) -> bool:
     if LABEL_NAME.fullmatch(text) and (text or (distinct and _holds_labels(rest, corner))):
         return True
     if square:
-        return len(grid.rows) == len(numeric) + 1 or bool(grid.has(WORD)[0, numeric].any())
+        return np.count_nonzero(grid.has(NUMBER).any(axis=1)) == len(numeric) + 1
     if grid.kinds[0, corner] == WORD and corner == numeric[0]:
         top, below = top[1:], below[:, 1:]
     counts_from_0 = len(top) >= 2 and np.array_equal(top, np.arange(len(top)))
@@ -140,15 +150,16 @@ def _is_header(grid: Grid, numeric: Indices, square: bool) -> bool:
     rises_alone = _rises(top) and not _rises(below[0])
     if (counts_from_0 or (distinct and len(top) >= 4)) and whole_over_fractions:
         return True
-    if rises_alone and len(top) >= (3 if counts_from_0 else 8):
-        return True
-    if len(strays := numeric[grid.kinds[0, numeric] == WORD]):
+    return rises_alone and len(top) >= (3 if counts_from_0 else 8)
+
+
+def _refuse_mixed_row(grid: Grid, row: int, numeric: Indices) -> None:
+    if len(strays := numeric[grid.kinds[row, numeric] == WORD]):
         raise ValueError(
-            f"Row {grid.rows[0] + 1} has both numbers and text, such as "
-            f"{grid.texts(0, strays[0])[0]!r} in field {strays[0] + 1}. "
+            f"Row {grid.rows[row] + 1} has both numbers and text, such as "
+            f"{grid.texts(row, strays[0])[0]!r} in field {strays[0] + 1}. "
             "Pass --header if it holds the names of the columns; if not, correct that cell."
         )
-    return False
 
 
 def _holds_labels(grid: Grid, column: int) -> bool:

@@ -137,18 +137,19 @@ def read_matrix(
     columns, n = Columns(body), len(body.grid.rows)
     if isinstance(label, str):
         columns.use_as_labels(int(columns.named([label]).argmax()))
-    elif label and text_columns(columns.grid)[0]:
-        columns.use_as_labels(0)
+    elif label and (text := text_columns(columns.grid)).any():
+        at = int(text.argmax())
+        if at == 0 or set(columns.grid.column_texts(at)) <= set(columns.names):
+            columns.use_as_labels(at)
     columns.leave_out(text_columns(columns.grid), "they hold text")
     if label and columns.labels is None and len(columns.names) == n + 1:
         columns.find_labels(())
         if columns.labels is None and (columns.grid.numbers[:, 0] - np.arange(n) == 1).all():
             columns.use_as_labels(0)  # too few rows for `find_labels` to call it a counter
     if len(columns.names) != n:
-        raise ValueError(
-            f"A matrix must be square, but this one has {n} row(s) and {len(columns.names)} "
-            "numeric column(s)."
-        )
+        shape = f"{n} row(s) and {len(columns.names)} numeric column(s)"
+        problem = f"A matrix must be square, but this one has {shape}."
+        raise ValueError(" ".join([problem, *columns.notes]))
     frame = columns.frame((), decimal)
     if not body.has_header:
         columns.names = [str(at) for at in (range(n) if columns.labels is None else frame.index)]

@@ -87,7 +87,7 @@ class Columns:
         grid, names = self.grid.take_columns(~as_text), list(compress(self.names, ~as_text))
         if not names:
             raise ValueError(" ".join(["No numeric column is left.", *self.notes]))
-        if (strays := grid.has(WORD)).any():
+        if (strays := grid.has(WORD) | np.isinf(grid.numbers)).any():
             raise ValueError(
                 f"{describe_cell(grid, names, strays)}, where a number is needed. Correct it, "
                 "declare it with --missing, or leave the variable out with --drop."

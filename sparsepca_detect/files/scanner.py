@@ -1,5 +1,8 @@
 """Kernels that cut delimited text into cells and read the plain numbers among them.
 
+They take the place of a library call for speed, which ``experiments.benchmarks.reading`` measures:
+the fast parsers also need each column's type and the decimal mark to be known beforehand.
+
 The text ends in a newline, which stops every scan. Positions are unsigned, which spares Numba's
 check for negative indices. What these kernels leave as a `WORD` goes to `cells.read_cell`.
 """
@@ -110,7 +113,7 @@ def _read_numbers(data: Bytes, starts: Indices, numbers: Floats, kinds: Kinds) -
             continue
         negative = data[at] == MINUS
         at += uint64(negative | (data[at] == PLUS))
-        first, kind, decimals = at, NUMBER, 0
+        first, kind, decimals = at, NUMBER, np.intp(0)
         at, digits = _read_digits(data, at, uint64(0))
         count = whole = np.intp(at - first)
         if at < end and (data[at] == DOT or data[at] == COMMA_SIGN):

@@ -29,7 +29,7 @@ from .layout import Body
 WORKBOOK, OLD_WORKBOOK, PARQUET, ARRAY = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x93NUMPY"
 DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
+    b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
 BYTES_PER_CELL = 25  # a float at full precision, with its separator

@@ -121,6 +121,8 @@ def test_marks_in_numbers(cells, options, expected, saved):
         (CLEAN.replace(",7,", ",seven,"), "Column 'b' holds 'seven' in row 3"),
         (CLEAN.replace("1.5", "oops"), "Column 'a' holds 'oops' in row 2"),
         (CLEAN.replace("8.5", "#DIV/0!"), "Column 'a' holds '#DIV/0!' in row 5"),
+        (CLEAN.replace("8.5", "-Inf"), "Column 'a' holds '-Inf' in row 5"),
+        (CLEAN.replace("1.5,-2", "ND,low"), "Column 'a' holds 'ND' in row 2"),
         ("a,b\n1,<LOD\n5,<LOD\n2,<LOD\n4,0.5\n", "Column 'b' holds '<LOD' in row 2"),
         (ROWS.replace("-2", "oops"), "Row 1 has both numbers and text.*--header"),
         ("a;b\n1,234;5\n2,345;6\n", "'1,234' in row 2.*--decimal"),
@@ -175,7 +177,7 @@ def test_counters_and_text_are_left_out_by_name_unless_wanted(saved):
     kept = read_table(path, keep=["soil", "site", "n"])
     assert kept.iloc[1].to_dict() == {"site": "s1", "n": 2, "x": 1, "soil": "clay"}
     assert read_table(path, keep=["n"], drop=["x"]).columns.tolist() == ["n"]
-    with pytest.raises(ValueError, match="no column 'Soils'. The nearest names are 'soil'"):
+    with pytest.raises(ValueError, match=r"no column 'Soils'\. The nearest names are 'soil'"):
         read_table(path, keep=["Soils"])
 
 
