@@ -1,0 +1,16 @@
+"""Pictures of a test's result, in the manner of scikit-learn's displays."""
+
+from .base import Display
+from .members import CorrelationBlockDisplay, LoadingsDisplay
+from .page import check_page_path, save_page
+from .significance import EvidenceDisplay, NullDistributionDisplay
+
+__all__ = [
+    "CorrelationBlockDisplay",
+    "Display",
+    "EvidenceDisplay",
+    "LoadingsDisplay",
+    "NullDistributionDisplay",
+    "check_page_path",
+    "save_page",
+]

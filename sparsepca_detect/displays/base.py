@@ -1,0 +1,66 @@
+"""What every display shares."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Generic, Self, TypeVar
+
+from matplotlib.axes import Axes
+
+from ..group import GroupDetection
+from ..results import Verdict
+
+Result = TypeVar("Result", bound=Verdict)
+
+# Told apart with any kind of colour vision.
+DATA_COLOUR, NULL_COLOUR, THRESHOLD_COLOUR = "#b2182b", "#92b4d0", "#222222"
+
+
+class Display(ABC, Generic[Result]):
+    """One picture of one result. Make it with `from_estimator` or `from_result`.
+
+    Attributes
+    ----------
+    result : Verdict
+    ax_ : Matplotlib axes
+    figure_ : Matplotlib figure
+    """
+
+    def __init__(self, result: Result) -> None:
+        self.result = result
+
+    @classmethod
+    def from_estimator(cls, estimator: Any, *, group: int = 0, ax: Axes | None = None) -> Self:
+        """Plot a fitted detector's `group`, counted from 0, or its best candidates if none."""
+        groups: list[Any] = reported_groups(estimator)
+        if not 0 <= group < len(groups):
+            raise ValueError(f"group must be from 0 to {len(groups) - 1}, not {group}.")
+        return cls.from_result(groups[group], ax=ax)
+
+    @classmethod
+    def from_result(cls, result: Result, *, ax: Axes | None = None) -> Self:
+        """Plot what `detect` returned."""
+        return cls(result).plot(ax)
+
+    def plot(self, ax: Axes | None = None) -> Self:
+        """Draw on `ax`, or in a new figure."""
+        if ax is None:
+            import matplotlib.pyplot as plt  # only here, since it may start a window system
+
+            _, ax = plt.subplots(figsize=(6.4, self.height()), layout="constrained")
+        self.ax_, self.figure_ = ax, ax.figure
+        self._draw(ax)
+        return self
+
+    def height(self) -> float:
+        """The inches that the picture needs."""
+        return 3.4
+
+    @abstractmethod
+    def _draw(self, ax: Axes) -> None: ...
+
+
+def reported_groups(estimator: Any) -> list[GroupDetection]:
+    """A fitted detector's groups, or its best candidates if it detected none."""
+    from sklearn.utils.validation import check_is_fitted
+
+    check_is_fitted(estimator)
+    return estimator.groups_ or [estimator.detection_]
