@@ -12,8 +12,8 @@ from .cells import NUMBER, WORD, Grid, Mask, as_run
 from .delimited import Lines
 
 LABEL_NAME = re.compile(
-    r"(?i:|unnamed: 0|(.*[\W_])?id|index|row|rownames|n[or]\.?|#|date|year|timestamp"
-    r"|sample|subject|patient|gene|probe|name|country)|.*[a-z](ID|Id)"
+    r"(?i:|unnamed: 0|(.*[\W_])?id|index|row|rownames|n[or]\.?|#|date|datum|day|month|year"
+    r"|timestamp|sample|subject|patient|gene|probe|name|country)|.*[a-z](ID|Id)"
 )
 SUMMARY_NAME = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|mean|average", re.IGNORECASE)
 

@@ -1,5 +1,6 @@
 """Read a table or a square matrix from a file."""
 
+import codecs
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -180,7 +181,7 @@ def _open(
         raise ValueError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
     missing = {word.strip().lower() for word in _several(form.missing)}
     data, notes = sources.read_bytes(path), list[str]()
-    if not data:
+    if data in (b"", codecs.BOM_UTF8):
         raise ValueError("The file is empty.")
     is_workbook = data.startswith((sources.WORKBOOK, sources.OLD_WORKBOOK))
     if form.sheet is not None and not is_workbook:

@@ -57,9 +57,9 @@ class Columns:
         if not self.names or self.names[0] in keep:
             return
         first = self.grid.take_columns(np.arange(len(self.names)) == 0)
-        if not text_columns(first)[0]:
-            if not self._numbers_name_rows(first):
-                return
+        if not (text_columns(first)[0] or self._numbers_name_rows(first)):
+            return
+        if first.has(NUMBER).any():
             self.notes.append(
                 f"Took column {self.names[0]} as row labels, not as a variable; "
                 "--no-label overrides."
@@ -72,8 +72,8 @@ class Columns:
         self.leave_out(empty & ~self.named(keep), "they hold no values")
 
     def leave_out_counters(self, keep: Sequence[str]) -> None:
-        counters = _counters(self.grid) & np.isin(self.grid.numbers[0], (0, 1))
-        self.leave_out(counters & ~self.named(keep), "they count the rows; --no-label overrides")
+        counters = _counters(self.grid) & ~self.named(keep)
+        self.leave_out(counters, "they count the rows; --no-label overrides")
 
     def transpose(self) -> None:
         names = [""] * len(self.grid.rows) if self.labels is None else self.labels.tolist()

@@ -148,7 +148,7 @@ def _read_digits(data: Bytes, at: uint64, digits: uint64) -> tuple[uint64, uint6
 
 
 @njit(cache=True, nogil=True)
-def _nearest_float(digits: uint64, power: int) -> float:
+def _nearest_float(digits: uint64, power: np.intp) -> float:
     """``digits * 10**power``, correctly rounded, or -1 if that takes more than 64 bits to tell."""
     if digits == 0:
         return 0.0

@@ -53,6 +53,9 @@ SPELLINGS = {
     "pandas index": labelled("", range(5)),
     "counter": labelled("n", range(1, 6)),
     "years": labelled("t", range(2001, 2006)),
+    "dates as numbers": labelled("day", [20240101, 20240102, 20240105, 20240108, 20240109]),
+    "labels and a counter": labelled("plot,no", [f"x{t},{t}" for t in range(101, 106)]),
+    "mixed labels": labelled("plot", ["1a", "1b", "2", "3a", "3b"]),
     "IDs": labelled("patient_id", [17, 4, 230, 8, 99]),
     "R": labelled("", [f'"{row}"' for row in (3, 1, 9, 4, 5)])[1:].replace(",", " "),
     "total": labelled("plot", "vwxyz") + "Total,16.25,11,47.751\n",
@@ -75,6 +78,7 @@ def test_only_a_clean_file_has_no_notes(saved):
     assert not notes(read_table(saved(CLEAN)))
     for spelling in ("title", "units", "footer", "accounting", "counter", "IDs", "R", "total"):
         assert notes(read_table(saved(SPELLINGS[spelling]))), spelling
+    assert "as row labels" in notes(read_table(saved(SPELLINGS["mixed labels"])))
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
