@@ -15,7 +15,7 @@ from .graphs.triangles import upward_triangles
 
 MAX_WORK = 2e9  # in operations on words: a few seconds
 WORK_BETWEEN_PAUSES = 20_000_000  # Ctrl-C acts in the pauses
-WORK_PER_NEIGHBOURHOOD = 200_000  # what it costs to cut one out of a sparse matrix
+WORK_PER_NEIGHBOURHOOD = 200_000  # what it costs to cut one out and prepare its search
 NO_WEIGHTS = np.empty((0, 0))
 
 
@@ -126,8 +126,36 @@ class _Searcher:
         if not len(members) <= to_beat < upper:
             return members, upper
         vertices = self._worth_searching(to_beat + 1, NO_WEIGHTS)
-        found, bound = self._search(vertices, NO_WEIGHTS, to_beat, 0.0, at_least or upper)
-        return found if len(found) else members, min(upper, bound)
+        # Splitting has a cost of its own, so it waits until as much has been spent without it.
+        reserve = max(self.budget - WORK_PER_NEIGHBOURHOOD * len(vertices), 0)
+        found, bound = self._search(vertices, NO_WEIGHTS, to_beat, 0.0, at_least or upper, reserve)
+        members, upper = max(members, found, key=len), min(upper, bound)
+        to_beat = max(to_beat, len(members))
+        if self.budget <= 0 or not to_beat < upper or len(members) >= (at_least or np.inf):
+            return members, upper
+        found, finished = self._split(vertices, to_beat, at_least)
+        members = max(members, found, key=len)
+        return members, max(to_beat, len(members)) if finished else upper
+
+    def _split(self, vertices: Indices, to_beat: int, at_least: int | None) -> tuple[Indices, bool]:
+        """Search each vertex's earlier neighbours as a graph of their own; and whether all were.
+
+        A fresh order, and the vertices that are dominated there, can make that far easier.
+        """
+        members = vertices[:0]
+        for place, vertex in enumerate(vertices):
+            neighbours = vertices[:place][self.joined[vertex, vertices[:place]]]
+            if len(neighbours) < to_beat:
+                continue
+            cost = WORK_PER_NEIGHBOURHOOD + len(neighbours) ** 2
+            part = _Searcher(_among(self.joined, neighbours), self.budget - cost)
+            found, bound = part.largest(at_least and at_least - 1, to_beat - 1)
+            self.budget = part.budget
+            if len(found) >= to_beat:
+                members, to_beat = np.append(neighbours[found], vertex), len(found) + 1
+            if bound >= to_beat or self.budget <= 0 or len(members) >= (at_least or np.inf):
+                return members, False
+        return members, True
 
     def heaviest(self, weights: Floats, members: Indices) -> tuple[Indices, bool]:
         """The heaviest clique found of the size of `members`, and whether the search ended."""
@@ -154,9 +182,18 @@ class _Searcher:
         return vertices
 
     def _search(
-        self, vertices: Indices, weights: Floats, size: int, weight: float, enough: int
+        self,
+        vertices: Indices,
+        weights: Floats,
+        size: int,
+        weight: float,
+        enough: int,
+        reserve: float = 0,
     ) -> tuple[Indices, int]:
-        """A better clique than the one described, or no vertices; and a bound on the size."""
+        """A better clique than the one described, or no vertices; and a bound on the size.
+
+        The search leaves `reserve` of the budget unspent.
+        """
         if not (n := len(vertices)):
             return vertices, size
         rows, depths = pack(_among(self.joined, vertices)), min(enough, n) + 1
@@ -169,12 +206,12 @@ class _Searcher:
         stack.candidates[0] = pack(np.ones((1, n), bool))
         best, depth = np.full(n, -1), 0
         while True:
-            allowed = int(max(1, min(self.budget, WORK_BETWEEN_PAUSES)))
+            allowed = int(max(1, min(self.budget - reserve, WORK_BETWEEN_PAUSES)))
             depth, size, weight, work = search(
                 rows, weights, stack, depth, best, size, weight, enough, allowed
             )
             self.budget -= work
-            if depth < 0 or self.budget <= 0 or (size >= enough and not len(weights)):
+            if depth < 0 or self.budget <= reserve or (size >= enough and not len(weights)):
                 break
         # What is still open lies among the root's vertices up to the one being tried.
         bound = size if depth < 0 else max(size, int(stack.colours[0, : stack.left[0] + 1][-1]))

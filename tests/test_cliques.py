@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from sparsepca_detect import cliques
-from sparsepca_detect.cliques import maximum_clique
+from sparsepca_detect.cliques import largest_clique, maximum_clique
 
 DIMACS = ["brock200_2", "brock200_4", "hamming8-4", "johnson8-4-4", "keller4", "p_hat300-1"]
 
@@ -107,3 +107,34 @@ def test_empty_and_complete_graphs():
 def test_bad_input_is_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         maximum_clique(*arguments)
+
+
+def test_splitting_into_neighbourhoods_changes_no_answer(rng, monkeypatch):
+    monkeypatch.setattr(cliques, "WORK_PER_NEIGHBOURHOOD", 1)
+    for _ in range(40):
+        A = random_graph(rng, rng.integers(10, 45), rng.uniform(0.3, 0.8))
+        size = nx.max_weight_clique(nx.from_numpy_array(A), None)[1]
+        for at_least in None, size, size + 1:
+            members, upper, proven = maximum_clique(A, at_least=at_least)
+            assert proven
+            assert is_clique(A, members)
+            assert (len(members) == size <= upper) if at_least != size + 1 else upper == size
+        members, upper, _ = maximum_clique(A, max_work=rng.integers(20_000))
+        assert len(members) <= size <= upper
+
+
+def test_points_on_a_circle_are_proven(rng):
+    angles = rng.uniform(0, 2 * np.pi, 400)
+    most_in_a_quarter = ((angles - angles[:, None]) % (2 * np.pi) < np.pi / 2).sum(axis=1).max()
+    found = maximum_clique(np.cos(angles - angles[:, None]) > 0)
+    assert (len(found.members), found.proven) == (most_in_a_quarter, True)
+
+
+def test_large_sparse_graphs_equal_networkx():
+    for seed in range(3):
+        network = nx.powerlaw_cluster_graph(1500, 5, 0.7, seed)
+        size = max(map(len, nx.find_cliques(network)))
+        members, upper, proven = largest_clique(network)
+        assert (len(members), upper, proven) == (size, size, True)
+        assert is_clique(nx.to_numpy_array(network, dtype=bool), members)
+        assert largest_clique(network, max_work=0).upper >= size

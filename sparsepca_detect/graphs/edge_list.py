@@ -4,8 +4,9 @@ import csv
 import io
 import itertools
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -28,7 +29,7 @@ END_NAMES = [
 ]
 NUMBERED_ENDS = re.compile(r"(node|vertex|id|gene|protein|user|name|interactor)(?:1 \1 ?2|a \1b)")
 WHOLE_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})")
-ROUND_FLOAT = re.compile(r"-?[0-9]{1,15}\.0+|-?[0-9]\.[0-9]+e\+(0[0-9]|1[0-4])")
+ROUND_FLOAT = re.compile(r"-?[0-9]{1,15}\.0+|-?[0-9](\.[0-9]+)?[eE]\+(0[0-9]|1[0-4])")
 LIKE_MISSING = {"na", "nan", "n/a", "#n/a", "null", "none", "?", "-"}
 
 
@@ -55,6 +56,11 @@ def read_edge_list(
             f"The lines have {width:,} fields, so this is no edge list. "
             "If it is an adjacency matrix, pass --matrix."
         )
+    if width == 2 and columns is None and weight_above is None:
+        pairs = _plain_pairs(text.split("\n", first - 1)[-1], separator)
+        if pairs is not None:
+            codes, numbers = pd.factorize(pairs.ravel(), sort=True)
+            return from_edges(codes.reshape(-1, 2), numbers.tolist(), notes)
     frame = read_fields(text, separator, width, first)
     used = [place for place in frame if any(frame[place].cat.categories)]
     titles = {place: (names[place] if place < len(names) else "") for place in used}
@@ -75,6 +81,21 @@ def read_edge_list(
     return from_edges(codes[_kept(frame, titles, ends, weight_above, notes)], labels, notes)
 
 
+def _plain_pairs(body: str, separator: str) -> np.ndarray | None:
+    """A fast way through the usual large file, which has two whole numbers on every line."""
+    data = np.frombuffer(f"\n{body}\n".encode(), np.uint8)
+    digit = data - ord("0") < 10
+    padded = (data[1:-1] == ord("0")) & ~digit[:-2] & digit[2:]  # 007 is not the name 7
+    if padded.any() or not (digit | (data == ord(separator)) | (data == ord("\n"))).all():
+        return None
+    check_size(0, body.count("\n"))
+    try:
+        pairs = np.loadtxt(io.StringIO(body), np.int64, delimiter=separator, ndmin=2)
+    except ValueError:
+        return None
+    return pairs if pairs.shape[1] == 2 and pairs[0, 1] != len(pairs) - 1 else None
+
+
 def read_fields(text: str, separator: str, width: int, first: int = 1) -> pd.DataFrame:
     """Categorical columns of the lines that are not blank, indexed by line number from `first`."""
     check_size(0, text.count("\n") - first)
@@ -85,7 +106,7 @@ def read_fields(text: str, separator: str, width: int, first: int = 1) -> pd.Dat
             io.BytesIO(body.encode()),
             sep=r"\s+" if separator == " " else separator,
             header=None,
-            dtype="category",
+            dtype=object,
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
@@ -102,13 +123,13 @@ def read_fields(text: str, separator: str, width: int, first: int = 1) -> pd.Dat
         ) from None
     frame.index += first - 1
     for place in frame:
-        spellings = frame[place].cat.categories
-        if not (stripped := spellings.str.strip()).equals(spellings):
-            frame[place] = pd.Categorical(stripped[frame[place].cat.codes])
+        codes, spellings = pd.factorize(frame[place].to_numpy())
+        merged, stripped = pd.factorize(np.array([text.strip() for text in spellings], object))
+        frame[place] = pd.Categorical.from_codes(merged[codes], pd.Index(stripped, object))
     return frame[(frame != "").any(axis=1)]
 
 
-def _filled_lines(text: str) -> "filter[tuple[int, str]]":
+def _filled_lines(text: str) -> Iterator[tuple[int, str]]:
     return filter(lambda row: row[1].strip(" \t\n,;"), enumerate(io.StringIO(text[:1_000_000]), 1))
 
 
@@ -125,10 +146,9 @@ def _fields(line: str, separator: str, trim: bool = True) -> list[str]:
 
 def _find_separator(lines: list[str]) -> str:
     """The first sign that cuts most lines, unless it is the decimal comma of their weights."""
-    later = lines[len(lines) // 2 :]
     if (
-        len({"\t" in line for line in later}) > 1
-        and len({len(line.split()) for line in later}) == 1
+        len({"\t" in line for line in lines[1:]}) > 1
+        and len({len(line.split()) for line in lines[1:]}) == 1
     ):
         return " "  # tabs and spaces are mixed
     for separator in SEPARATORS:
@@ -155,9 +175,13 @@ def _find_start(
     width = Counter(map(len, later)).most_common(1)[0][0]
     numeric = [i for i in range(width) if all(_kind(f[i]) & NUMBER for f in later if f[i:])]
 
+    def kinds(fields: list[str]) -> set[int]:
+        return {_kind(fields[i]) & (NUMBER | WORD) for i in numeric if fields[i:]}
+
     def is_edge(fields: list[str]) -> bool:
-        whole = sum(map(bool, fields)) > 1 or width == 1
-        return whole and not any(_kind(fields[i]) == WORD for i in numeric if fields[i:])
+        if NUMBER in kinds(fields):
+            return WORD not in kinds(fields) or len(fields) == width
+        return WORD not in kinds(fields) and (sum(map(bool, fields)) > 1 or width == 1)
 
     def is_header(fields: list[str]) -> bool:
         asked = columns and not "".join(columns).isdigit() and set(columns) <= set(fields)
@@ -169,11 +193,17 @@ def _find_start(
         named = []
     elif not named and start and len(rows[start - 1][1]) >= max(width - 1, 2):
         named = [start - 1]
+        notes.append(f"Took line {rows[start - 1][0]} as the header.")
     elif not named and header:
         named = [start]
     names, skipped = (rows[named[0]][1], named[0]) if named else ([], start)
     if (start := skipped + bool(named)) == len(rows):
         raise ValueError("The file has a header but no edges.")
+    if header is None and not named and WORD in kinds(rows[start][1]):
+        raise ValueError(
+            f"Line {rows[start][0]} has text where the others have numbers. Pass --header if it "
+            "is a header or a title, and --no-header if it is an edge."
+        )
     if skipped:
         notes.append(f"Skipped {skipped} title line(s), starting with {' '.join(rows[0][1])!r}.")
     if names and len(names) == width - 1 and rows[start][1][0] == "1" and 0 in numeric:
@@ -217,7 +247,12 @@ def _end_columns(
     if named := _named_ends(list(titles.values())):
         return places[named[0]], places[named[1]]
     row_numbers = has_header and len(places) > 2 and not titles[places[0]]
-    return places[row_numbers], places[row_numbers + 1]
+    ends = places[row_numbers], places[row_numbers + 1]
+    if "weight" in (titles[end].lower() for end in ends):
+        raise ValueError(
+            "One of the first two columns holds weights. Name the ends with --columns."
+        )
+    return ends
 
 
 def _check_first_line(frame: pd.DataFrame, ends: tuple[int, int], notes: list[str]) -> None:
@@ -237,20 +272,16 @@ def _vertices(
     first: pd.Series, second: pd.Series, notes: list[str]
 ) -> tuple[np.ndarray, list[Hashable]]:
     """Each edge's ends as indices into the sorted labels, so that the lines' order is lost."""
-    codes, spellings = [], []
-    for column in first, second:
-        column = column.cat.remove_unused_categories()
-        codes.append(column.cat.codes.to_numpy(np.intp) + len(spellings))
-        spellings += column.cat.categories.tolist()
+    codes, spellings = pd.factorize(np.column_stack([first.to_numpy(), second.to_numpy()]).ravel())
     numbers = [_whole_number(spelling) for spelling in spellings]
     words = [word for word, number in zip(spellings, numbers, strict=True) if number is None]
-    places, labels = pd.factorize(np.array(spellings, object) if words else np.array(numbers), True)
-    few_words = 4 * len(words) <= len(spellings) and all(_kind(word) == WORD for word in words)
+    places, labels = pd.factorize(spellings if words else np.array(numbers), sort=True)
+    few_words = 4 * len(words) <= len(spellings)
     if odd := words if few_words else [word for word in words if word.lower() in LIKE_MISSING]:
         notes.append(f"Took {odd[0]!r} as a vertex; if it is none, remove its lines.")
-    if len({word.casefold() for word in words}) < len(set(words)):
-        notes.append("Some names differ only in letter case, and count as different vertices.")
-    return places[np.column_stack(codes)], labels.tolist()
+    if len({unicodedata.normalize("NFKC", w).casefold().rstrip(".") for w in words}) < len(words):
+        notes.append("Some names differ only in letter case or form, and count as different.")
+    return places[codes].reshape(-1, 2), labels.tolist()
 
 
 def _whole_number(spelling: str) -> int | None:

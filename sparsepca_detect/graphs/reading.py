@@ -2,6 +2,7 @@
 
 import io
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -94,7 +95,7 @@ def _text(data: bytes, encoding: str | None) -> tuple[str, list[str]]:
             "The file is not text. Save an edge list as CSV; for an adjacency matrix pass --matrix."
         )
     utf8, notes = sources.as_utf8(data, encoding)
-    text = utf8.decode().replace("\r\n", "\n").replace("\r", "\n")
+    text = unicodedata.normalize("NFC", utf8.decode()).replace("\r\n", "\n").replace("\r", "\n")
     for name, opening in OTHER_FORMATS.items():
         if opening.match(text):
             raise ValueError(

@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse
 from scipy.io import mmwrite
 
-from sparsepca_detect.graphs import read_graph
+from sparsepca_detect.graphs import edge_list, read_graph
 from sparsepca_detect.problems.planted_clique import sample_planted_clique
 
 NUMBERS = {(1, 2), (1, 3), (2, 3), (3, 10)}
@@ -63,6 +63,7 @@ def test_numbered_edge_lists_as_people_save_them(read, content):
         "Friends\n\ngene_a\tgene_b\nAl B\tBo\nAl B\tZoë\nBo\tZoë\n",
         "who;whom;calls\nAl B;Bo;3\nAl B;Zoë;1\nBo;Zoë;2,5\n",
         "Al B,Bo\nAl B,Zoë\nBo,Zoë\n".encode("utf-16"),
+        "Al B,Bo\nAl B,Zoe\N{COMBINING DIAERESIS}\nBo,Zoë\n",
     ],
 )
 def test_named_edge_lists_as_people_save_them(read, content):
@@ -112,6 +113,14 @@ def test_options_settle_what_is_ambiguous(read):
     assert (edges(thinned), thinned.n) == ({(2, 3)}, 4)
 
 
+def test_the_fast_way_for_plain_numbers_changes_nothing(read, rng, monkeypatch):
+    content = "".join(f"{u}\t{v}\n" for u, v in rng.integers(40, size=(500, 2)))
+    fast = read(content)
+    monkeypatch.setattr(edge_list, "_plain_pairs", lambda *_: None)
+    plain = read(content)
+    assert (edges(fast), fast.labels, fast.notes) == (edges(plain), plain.labels, plain.notes)
+
+
 def test_dimacs_keeps_vertices_without_edges(read):
     graph = read("c a remark\nc p edge 1 1\np edge 11 4\nn 1 7\ne 1 2\n\ne 3 1\ne 2 3\ne 3 10\n")
     assert (edges(graph), graph.n, graph.notes) == (NUMBERS, 11, ("Ignored the vertex weights.",))
@@ -124,6 +133,9 @@ def test_dimacs_keeps_vertices_without_edges(read):
         ("", "no edges"),
         ("# nothing\n", "no edges"),
         ("source,target\n", "header but no edges"),
+        ("u,v\n,2\n2,3\n3,4\n", "Line 2 has nothing in field 1"),
+        ("1,2x\n2,3\n3,4\n", "Line 1 has text"),
+        ("target,weight\na,1\nb,2\n", "holds weights"),
         ("a\nb\n", "no two names"),
         ("1 2\n\n2 3\n4\n3 4\n", "Line 4 has nothing in field 2"),
         ("a,b\n,c\nb,c\n", "Line 2 has nothing in field 1"),

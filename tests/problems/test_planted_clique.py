@@ -160,11 +160,12 @@ def test_lower_bound_equals_brute_force_and_lies_under_the_optimal_risk(k, densi
     assert bound <= chances @ np.minimum(ratio, 1)
 
 
-@pytest.mark.parametrize("density", [0.2, 0.5])
+@pytest.mark.parametrize("density", [0.1, 0.3, 0.5, 0.9])
 def test_null_tables_are_white(rng, density):
     A = plain_null(rng, 300, density)
     X = reduce_to_table(A, "gaussian", density=density, random_state=0)[0]
     assert kstest(X.ravel(), "norm").pvalue > 1e-3
+    assert np.mean(X**4) == pytest.approx(3, abs=0.13)
     assert abs(np.corrcoef(X[np.triu_indices(300, 1)], X.T[np.triu_indices(300, 1)])[0, 1]) < 0.02
     X, vertices = reduce_to_table(A, shape=(100, 400), density=density, random_state=0)
     assert (X.shape, np.count_nonzero(vertices < 0)) == ((100, 400), 250)

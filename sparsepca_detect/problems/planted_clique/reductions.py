@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
+from numba import njit
 from numpy.random import Generator
 from scipy.special import ndtri
 
@@ -20,6 +22,7 @@ from ...statistic import test_table
 from ...theory.arguments import check_count
 
 MAX_REDUCED_VERTICES = 10_000
+ROWS_BETWEEN_PAUSES = 1000  # Ctrl-C acts in the pauses
 
 
 def _bipartite(joined: Bools, null: ErdosRenyi, rng: Generator) -> Floats:
@@ -37,12 +40,30 @@ def _signed(links: Bools, null: ErdosRenyi, rng: Generator) -> Floats:
 
 def _gaussian(joined: Bools, null: ErdosRenyi, rng: Generator) -> Floats:
     """Normal cells. Each pair of vertices puts one in the upper tail if joined, else the lower."""
-    columns, pairs = np.empty(joined.shape), np.tri(null.n, k=-1, dtype=bool)
-    edges = joined[pairs]
-    tails = np.where(edges, null.probability, 1 - null.probability)
-    columns[pairs] = ndtri(tails * (1 - rng.random(len(edges)))) * np.where(edges, -1, 1)
-    columns[~pairs] = rng.standard_normal(len(edges) + null.n)
+    cut, columns = -float(ndtri(null.probability)), np.empty(joined.shape)
+    for top in range(0, null.n, ROWS_BETWEEN_PAUSES):
+        rows = slice(top, top + ROWS_BETWEEN_PAUSES)
+        _fill_normal(columns[rows], joined[rows], top, cut, rng)
     return columns
+
+
+@njit(cache=True, nogil=True)
+def _fill_normal(cells: Floats, joined: Bools, top: int, cut: float, rng: Generator) -> None:
+    """Rejection is several times faster here than inverting the distribution function."""
+    for i in range(len(cells)):
+        for j in range(top + i):
+            side = 2.0 * joined[i, j] - 1
+            least, value = side * cut, -np.inf
+            while value <= least:
+                if least > 1:  # Marsaglia's method for a far tail
+                    value = math.sqrt(least * least + 2 * rng.standard_exponential())
+                    value = value if rng.random() * value < least else -np.inf
+                else:
+                    value = rng.standard_normal()
+                    value = abs(value) if least >= 0 else value
+            cells[i, j] = side * value
+        for j in range(top + i, cells.shape[1]):
+            cells[i, j] = rng.standard_normal()
 
 
 # Each gives one row per variable, and variable i stands for vertex i.
@@ -88,21 +109,14 @@ def detect_through_table(
     """Test the graph's table against the tables of null graphs, and name its group's vertices."""
     columns, vertices = _reduce(graph, null, reduction, engine.rng("reduction"))
     size = "auto" if k is None else math.ceil(k * len(columns) / graph.n)
-    verdict, seen = test_table(_scaled(columns), NullTables(null, reduction), size, method, engine)
+    draw = partial(null_table, null, reduction)
+    verdict, seen = test_table(_scaled(columns), draw, size, method, engine)
     return verdict, vertices[seen.support]
 
 
-class NullTables:
-    """Draws a reduction's table of a null graph, whose vertices need no shuffling."""
-
-    def __init__(self, null: ErdosRenyi, reduction: str) -> None:
-        self.null, self.reduction = null, reduction
-
-    def __call__(self, rng: Generator) -> Floats:
-        null = self.null
-        if self.reduction == "gaussian" and null.n_edges is None:
-            return _scaled(rng.standard_normal((null.n, null.n)))
-        return _scaled(REDUCTIONS[self.reduction](unpack(null.rows(rng), null.n), null, rng))
+def null_table(null: ErdosRenyi, reduction: str, rng: Generator) -> Floats:
+    """The reduction of a null graph, whose vertices need no shuffling, as the solvers take it."""
+    return _scaled(REDUCTIONS[reduction](unpack(null.rows(rng), null.n), null, rng))
 
 
 def _reduce(

@@ -1,0 +1,211 @@
+"""The graph tests, beside the loops that one would write with NumPy, SciPy or NetworkX."""
+
+import math
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import rustworkx
+from scipy import sparse
+from scipy.sparse.linalg import eigsh
+from scipy.special import expit, logit
+
+from sparsepca_detect.cliques import maximum_clique
+from sparsepca_detect.graphs import read_graph
+from sparsepca_detect.problems.communities import (
+    block_probabilities,
+    detect_communities,
+    sample_block_model,
+)
+from sparsepca_detect.problems.geometric import detect_geometry, sample_geometric_graph
+from sparsepca_detect.problems.planted_clique import (
+    detect_clique,
+    recover_clique,
+    sample_planted_clique,
+)
+
+from .. import datasets
+from . import Case
+
+RNG = np.random.default_rng(0)
+OURS = {"n_jobs": 1, "random_state": 0}
+NETWORKX_SCRIPT = (
+    "import sys, networkx as nx; print(nx.max_weight_clique(nx.read_edgelist(sys.argv[1]), None))"
+)
+
+
+def _signs(n):
+    """A null graph as 2A - 1, with a zero diagonal."""
+    upper = np.triu(2 * RNG.integers(2, size=(n, n), dtype=np.int8) - 1, 1)
+    return (upper + upper.T).astype(np.float32)
+
+
+def _edges(n, k):
+    return np.count_nonzero(np.triu(RNG.integers(2, size=(n, n), dtype=bool), 1))
+
+
+def _degree(n, k):
+    upper = np.triu(RNG.integers(2, size=(n, n), dtype=bool), 1)
+    return (upper.sum(axis=0) + upper.sum(axis=1)).max()
+
+
+def _spectral(n, k):
+    return eigsh(_signs(n), 1, which="LA", tol=1e-2, return_eigenvectors=False)
+
+
+def _message_passing(n, k):
+    W, x, old = _signs(n), np.full(n, k / n, np.float32), 0
+    for _ in range(30):
+        field = W @ x - old * np.sum(x * (1 - x))
+        x, old = expit(float(logit(k / n)) + field - x @ x / 2), x
+    likely = np.argsort(-field)[:k]
+    return W[np.ix_(likely, likely)].sum()
+
+
+def _truncated_power(X, k):
+    """From the eight variables with the strongest pair."""
+    A, best = X.T @ X / len(X), 0
+    for seed in np.abs(A - np.diag(A.diagonal())).max(axis=1).argsort()[-8:]:
+        product = A[seed]
+        for _ in range(20):
+            support = np.argpartition(-np.abs(product), k)[:k]
+            vector = product[support] / np.linalg.norm(product[support])
+            product = vector @ A[support]
+        best = max(best, vector @ product[support])
+    return best
+
+
+def _bipartite(n, k):
+    return _truncated_power(RNG.choice([-1.0, 1.0], (n // 2, n // 2)), k // 2)
+
+
+def _gaussian(n, k):
+    return _truncated_power(RNG.standard_normal((n, n)), k)
+
+
+def _triangles(n, k):
+    B = _signs(n)
+    return np.vdot(B @ B.T, B)
+
+
+def _bethe_hessian(A):
+    degrees = A.sum(axis=1)
+    r = math.sqrt(degrees @ degrees / degrees.sum() - 1)
+    H = sparse.diags_array(degrees + r * r - 1) - r * A
+    return eigsh(H.astype(np.float32), 2, which="SA", tol=1e-2, return_eigenvectors=False)
+
+
+def _after_swaps(network):
+    m = network.number_of_edges()
+    swapped = nx.double_edge_swap(network.copy(), m, max_tries=100 * m, seed=0)
+    return _bethe_hessian(nx.to_scipy_sparse_array(swapped))
+
+
+def _uniform(n, m):
+    """Ignores the few loops and repeats."""
+    A = sparse.coo_array((np.ones(m, np.float32), RNG.integers(n, size=(2, m))), (n, n)).tocsr()
+    return _bethe_hessian(A + A.T)
+
+
+def _loop(name, ours, draws, peer_name, peer, count):
+    """Our whole test, beside `count` of the peer's null draws."""
+    return Case(
+        f"{name}, {draws} draws",
+        partial(ours, n_draws=draws, **OURS),
+        peer_name,
+        lambda: [peer() for _ in range(count)],
+        count / draws,
+    )
+
+
+def _clique_tests():
+    for n, draws, count in (100, 999, 100), (2000, 99, 2):
+        k = math.isqrt(16 * n)  # large enough that no test stops early
+        test = partial(
+            detect_clique, sample_planted_clique(n, k, random_state=0)[0], k, density=0.5
+        )
+        for option, name, peer_name, peer in (
+            ("method", "search", "NumPy message passing", _message_passing),
+            ("method", "message-passing", "NumPy", _message_passing),
+            ("method", "spectral", "NumPy and eigsh", _spectral),
+            ("method", "degree", "NumPy", _degree),
+            ("method", "edges", "NumPy, drawing graphs", _edges),
+            ("reduction", "bipartite", "NumPy truncated power", _bipartite),
+            ("reduction", "gaussian", "NumPy truncated power", _gaussian),
+        ):
+            runs = 19 if option == "reduction" and n > 100 else draws
+            ours = partial(test, **{option: name})
+            yield _loop(
+                f"clique by {name}, N={n}", ours, runs, peer_name, partial(peer, n, k), count
+            )
+        ours = partial(detect_geometry, sample_geometric_graph(n, n, random_state=0)[0])
+        yield _loop(f"geometry, N={n}", ours, draws, "NumPy", partial(_triangles, n, k), count)
+
+
+def _fifty_products(A):
+    return [A @ A[0] for _ in range(50)]
+
+
+def _recovery():
+    for n in 1000, 10_000:
+        k = round(1.2 * math.sqrt(n))
+        adjacency = sample_planted_clique(n, k, random_state=0)[0]
+        yield Case(
+            f"recover a clique, N={n}, k={k}",
+            partial(recover_clique, adjacency, k),
+            "50 dense products, float32",
+            partial(_fifty_products, adjacency.astype(np.float32)),
+        )
+
+
+def _clique_numbers():
+    graphs = {"G(100, 1/2)": sample_planted_clique(100, 0, random_state=0)[0]}
+    for name in ("brock200_2", "p_hat300-1") if datasets.available() else ():
+        graphs[name] = datasets.arrays(f"dimacs_{name}")["A"]
+    for name, A in graphs.items():
+        peer = partial(nx.max_weight_clique, nx.from_numpy_array(A), None)
+        yield Case(f"clique number, {name}", partial(maximum_clique, A), "NetworkX", peer)
+
+
+def _block_model(n):
+    return sample_block_model(n // 2, *block_probabilities(n // 2, 10, 3), random_state=0)[0]
+
+
+def _communities():
+    for n, draws, count in (200, 999, 10), (20_000, 19, 1):
+        test = partial(detect_communities, A := _block_model(n))
+        peer = partial(_after_swaps, nx.from_scipy_sparse_array(A))
+        yield _loop(f"communities, N={n}", test, draws, "NetworkX and eigsh", peer, count)
+        ours, peer = partial(test, null="erdos-renyi"), partial(_uniform, n, A.nnz // 2)
+        yield _loop(f"communities, Erdos-Renyi null, N={n}", ours, draws, "SciPy", peer, count)
+
+
+def _files(folder):
+    run = partial(subprocess.run, check=True, capture_output=True)
+    for n in 200, 100_000:
+        np.savetxt(
+            path := folder / f"{n}.txt", np.transpose(sparse.triu(_block_model(n)).nonzero()), "%d"
+        )
+        ours, name = partial(read_graph, path), f"read an edge list, N={n}"
+        yield Case(name, ours, "NetworkX", partial(nx.read_edgelist, path))
+        yield Case(name, ours, "rustworkx", partial(rustworkx.PyGraph.read_edge_list, str(path)))
+    for n in 100, 300:
+        adjacency = sample_planted_clique(n, 0, random_state=0)[0]
+        np.savetxt(path := folder / f"dense{n}.txt", np.argwhere(np.triu(adjacency)), "%d")
+        yield Case(
+            f"graph command, G({n}, 1/2)",
+            partial(run, [sys.executable, "-m", "sparsepca_detect", "graph", path]),
+            "NetworkX script, clique number only",
+            partial(run, [sys.executable, "-c", NETWORKX_SCRIPT, path]),
+        )
+
+
+def cases():
+    for group in _clique_tests, _recovery, _clique_numbers, _communities:
+        yield from group()
+    with tempfile.TemporaryDirectory() as folder:
+        yield from _files(Path(folder))
