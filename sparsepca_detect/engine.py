@@ -18,6 +18,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.random import Generator, RandomState, SeedSequence
 
+from sparsepca_solvers.methods import check_n_jobs
 from sparsepca_solvers.solution import Floats
 
 from .results import Verdict
@@ -71,8 +72,7 @@ class MonteCarlo:
                 f"With n_draws={n_draws} no p-value can reach alpha={alpha}. "
                 f"Use at least {math.ceil(1 / alpha) - 1} draws."
             )
-        if n_jobs is not None and (not isinstance(n_jobs, numbers.Integral) or n_jobs == 0):
-            raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
+        check_n_jobs(n_jobs)
         self.alpha, self.n_draws, self.n_jobs = float(alpha), int(n_draws), n_jobs
         self.seed = _seed_sequence(random_state)
 

@@ -16,12 +16,10 @@ those that could lead, or that prop up a leader, are built.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from .compiling import lean_kernel
 from .row_bounds import cut_and_excess
 from .solution import Floats, Indices
-
-kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 EXHAUSTED, FOUND, PAUSED = range(3)
 LANES = 32  # rows are padded to a multiple of this, so that vector loops have no remainder
@@ -40,9 +38,17 @@ class Stack(NamedTuple):
     excesses: Floats
     guesses: Floats  # the cut that last suited each built row
     row: Floats
+    props: Indices  # the variables that contribute most to a leader's reach
 
 
-@kernel
+def empty_stack(k: int, width: int) -> Stack:
+    pivots, room, weights, ratios, cuts, excesses, guesses = np.zeros((7, k + 2, width))
+    caps, row = np.zeros((2, width))
+    path, props = np.zeros(k, np.intp), np.zeros(2 * k, np.intp)
+    return Stack(caps, path, pivots, room, weights, ratios, cuts, excesses, guesses, row, props)
+
+
+@lean_kernel
 def _build_row(A: Floats, pivots: Floats, depth: int, i: int, row: Floats) -> None:
     a, b = pivots[0, i] * (depth > 0), pivots[1, i] * (depth > 1)
     c = pivots[2, i] * (depth > 2)
@@ -56,7 +62,7 @@ def _build_row(A: Floats, pivots: Floats, depth: int, i: int, row: Floats) -> No
     row[i] = 0.0
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy", inline="always")
+@lean_kernel
 def _tighten(
     A: Floats, stack: Stack, depth: int, count: int, i: int, slack: float, passes: int
 ) -> None:
@@ -71,12 +77,11 @@ def _tighten(
     stack.weights[depth, i] = min(stack.weights[depth, i], reach)
 
 
-@kernel
+@lean_kernel
 def _next_leader(A: Floats, stack: Stack, depth: int, count: int, slack: float) -> tuple[int, int]:
     """The strongest variable that can still lead at a node, or -1; and the rows built."""
     ratios, weights = stack.ratios[depth], stack.weights[depth]
-    props = np.empty(2 * count, np.intp)
-    built = 0
+    props, built = stack.props[: 2 * count], 0
     while True:
         leader, ratio, runner_up = -1, 1.0, 1.0
         for i in range(len(A)):
@@ -103,7 +108,7 @@ def _next_leader(A: Floats, stack: Stack, depth: int, count: int, slack: float) 
             return leader, built
 
 
-@kernel
+@lean_kernel
 def _fix(A: Floats, stack: Stack, depth: int, leader: int) -> int:
     """Eliminate `leader`. Give a variable that completes a failing set with it, or -1."""
     stack.path[depth] = leader
@@ -122,7 +127,7 @@ def _fix(A: Floats, stack: Stack, depth: int, leader: int) -> int:
     return -1
 
 
-@kernel
+@lean_kernel
 def _open(A: Floats, stack: Stack, depth: int, count: int, slack: float) -> int:
     """Bound a new node's rows from its parent's, and build those that could lead."""
     parent = depth - 1
@@ -149,21 +154,22 @@ def _open(A: Floats, stack: Stack, depth: int, count: int, slack: float) -> int:
     return built
 
 
-@kernel
+@lean_kernel
 def advance(
-    A: Floats, stack: Stack, k: int, depth: int, slack: float, max_rows: int
+    A: Floats, stack: Stack, k: int, floor: int, depth: int, slack: float, max_rows: int
 ) -> tuple[int, int, int]:
     """Search on from `depth` for about `max_rows` rows; give the outcome, depth and rows built.
 
-    After FOUND, ``stack.path[: depth + 2]`` is a failing set. `slack` is added to every reach,
-    and must cover its rounding error.
+    The search is EXHAUSTED when the node at depth `floor` is. After FOUND,
+    ``stack.path[: depth + 2]`` is a failing set. `slack` is added to every reach, and must cover
+    its rounding error.
     """
     built = 0
     while built < max_rows:
         leader, rows = _next_leader(A, stack, depth, k - depth - 1, slack)
         built += rows + 1
         if leader < 0:
-            if depth == 0:
+            if depth == floor:
                 return EXHAUSTED, depth, built
             depth -= 1
             continue

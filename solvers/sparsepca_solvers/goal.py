@@ -20,6 +20,7 @@ class Goal:
     threshold: float | None = None
     deadline: float = math.inf
     work_left: float = math.inf
+    n_jobs: int = 1
 
     def allowed_gap(self, value: float) -> float:
         return self.tol * max(abs(value), self.largest_entry)
@@ -40,6 +41,9 @@ class Goal:
             return "optimal"
         if self.threshold is not None and not lower < self.threshold <= upper:
             return "threshold decided"
+        return self.limit_reached()
+
+    def limit_reached(self) -> Status | None:
         if self.work_left <= 0:
             return "out of work"
         if time.monotonic() >= self.deadline:

@@ -4,14 +4,12 @@ They take float32 or float64 matrices, and only propose groups: callers evaluate
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from .compiling import kernel, lean_kernel
 from .solution import Floats, Indices
 
 Matrix = NDArray[np.floating]
-
-kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 BARRED = 1e15  # taken off a member's diagonal entry, so that it cannot join twice
 MAX_MOVES = 50
@@ -67,7 +65,7 @@ def _sortable(size: float) -> np.int32:
     return np.float32(size).view(np.int32)
 
 
-@kernel
+@lean_kernel
 def _best_outsider(pull: Matrix, diagonal: Matrix, value: float) -> int:
     """The variable that adds most to a vector with this value and these products."""
     real, best = pull.dtype.type, 0
@@ -193,14 +191,14 @@ def search(A: Matrix, seeds: Indices, sizes: Indices, climbers: int) -> tuple[In
     return supports, loadings
 
 
-@kernel
+@lean_kernel
 def add_promise(
     block: Matrix, first_row: int, first_column: int, totals: Matrix, peaks: NDArray[np.int32]
 ) -> None:
     """Fold a block's entries above the diagonal into each variable's two measures of promise.
 
-    `peaks` holds the largest square, as `_sortable` gives it. `totals` holds the sum of sixth powers, which singles out
-    the variables with several large entries without sorting them.
+    `peaks` holds the largest square, as `_sortable` gives it. `totals` holds the sum of sixth
+    powers, which singles out the variables with several large entries without sorting them.
     """
     for i in range(block.shape[0]):
         skip = max(0, first_row + i + 1 - first_column)

@@ -53,6 +53,7 @@ def solve(
     threshold: float | None = None,
     time_limit: float | None = None,
     max_work: float | None = None,
+    n_jobs: int | None = None,
 ) -> Solution:
     """The k-sparse eigenvalue of a symmetric matrix, or a statistic that stands in for it.
 
@@ -80,6 +81,9 @@ def solve(
     max_work : float, optional
         Like `time_limit`, but counted in arithmetic (about 1e10 a second), so that the result
         is the same on a slow machine as on a fast one.
+    n_jobs : int, optional
+        Threads for a long ``"exact"`` search: every core by default, and one under `max_work`.
+        They can change which of several tied supports is returned.
 
     Examples
     --------
@@ -94,6 +98,7 @@ def solve(
             raise ValueError(f"{name} must be zero or more, not {limit!r}.")
     if threshold is not None and math.isnan(threshold):
         raise ValueError("threshold must be a number, not NaN.")
+    check_n_jobs(n_jobs)
     shape = np.shape(A)
     if len(shape) != 2 or shape[0] != shape[1] or not shape[0]:
         raise ValueError(f"Expected a square matrix, not an array of shape {shape}.")
@@ -112,6 +117,7 @@ def solve(
         threshold=threshold,
         time_limit=time_limit,
         max_work=max_work,
+        n_jobs=(n_jobs or -1) if max_work is None else 1,
     )
     if solution.status in ("out of time", "out of work"):
         warnings.warn(
@@ -132,6 +138,7 @@ def solve_checked(
     threshold: float | None = None,
     time_limit: float | None = None,
     max_work: float | None = None,
+    n_jobs: int = 1,
 ) -> Solution:
     """`solve` for arguments known to be sound. It reports a limit in the status alone."""
     chosen = METHODS[method]
@@ -144,6 +151,7 @@ def solve_checked(
         threshold=None if threshold is None else threshold / scale,
         deadline=math.inf if time_limit is None else time.monotonic() + time_limit,
         work_left=math.inf if max_work is None else max_work,
+        n_jobs=n_jobs,
     )
     if chosen.iterative:
         goal.work_left = min(goal.work_left, MAX_ITERATIONS * (len(A) ** 3 + 100_000))
@@ -161,6 +169,11 @@ def check_problem(p: int, k: object, method: str, *, as_matrix: bool = True) -> 
             f"method={method!r} takes a matrix of at most {METHODS[method].max_variables:,} "
             f"variables, not {p:,}. detect(X, method='greedy') works from the table alone."
         )
+
+
+def check_n_jobs(n_jobs: object) -> None:
+    if n_jobs is not None and (not isinstance(n_jobs, numbers.Integral) or n_jobs == 0):
+        raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
 
 
 def is_correlation(A: Floats) -> bool:

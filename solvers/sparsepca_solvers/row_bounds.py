@@ -6,14 +6,12 @@ cut, and it is exact when `count` values lie above the cut.
 """
 
 import numpy as np
-from numba import njit
 
+from .compiling import kernel, lean_kernel
 from .solution import Floats
 
-kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
-
-@kernel
+@lean_kernel
 def cut_and_excess(
     row: Floats, weights: Floats, count: int, cut: float, enough: float, passes: int
 ) -> tuple[float, float]:

@@ -7,12 +7,10 @@ difference between the two projections.
 """
 
 import numpy as np
-from numba import njit
 from scipy.linalg import lapack
 
+from .compiling import kernel
 from .solution import Floats
-
-kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 MEMORY = 10
 DENSE_SIZE = 40  # up to here a full eigendecomposition is cheaper than tracking a subspace

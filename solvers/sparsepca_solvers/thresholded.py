@@ -7,12 +7,10 @@ threshold are a prefix of the list.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from .compiling import kernel
 from .solution import Floats, Indices
-
-kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 
 class Entries(NamedTuple):

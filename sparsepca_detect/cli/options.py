@@ -28,11 +28,13 @@ def method_option(default: str) -> Decorator:
     return click.option("--method", type=choice, default=default, show_default=True)
 
 
+jobs_option = click.option("--jobs", "n_jobs", type=int, help="Workers.  [default: every core]")
+
 # Passed on as alpha, n_draws, n_jobs and random_state.
 engine_options = together(
     click.option("--alpha", default=0.05, show_default=True, help="False-alarm rate."),
     click.option("--draws", "n_draws", default=999, show_default=True, help="Null draws."),
-    click.option("--jobs", "n_jobs", type=int, help="Workers.  [default: every core]"),
+    jobs_option,
     click.option("--seed", "random_state", default=0, show_default=True, help="Random seed."),
 )
 

@@ -2,10 +2,12 @@ import csv
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from sparsepca_solvers import METHODS, EarlyStopWarning, solve
+from sparsepca_solvers import METHODS, EarlyStopWarning, exact, search, solve
+from sparsepca_solvers.eigen import largest_entries
+from sparsepca_solvers.goal import Goal
 
 KINDS = ("wishart", "tied", "blocks", "zero", "low rank", "indefinite", "negative", "uneven")
 PLANTED = np.eye(6)
@@ -57,16 +59,26 @@ def test_exact_equals_enumeration(problem):
 @settings(max_examples=200)
 @given(problems(), st.sampled_from([-1e-2, -1e-7, 1e-7, 1e-2]))
 def test_exact_search_decides_without_help_from_the_greedy_start(problem, offset):
-    from sparsepca_solvers import branching
-    from sparsepca_solvers.exact import Search
-    from sparsepca_solvers.goal import Goal
-
     A, k = problem
     A = A / (np.abs(A).max() or 1.0)
     level = solve(A, k, "enumerate").value + offset
-    if k > 1 and level > A.diagonal().max():
-        outcome = Search(A, k, level, np.ones(len(A))).advance(Goal(0.0, 1.0))
-        assert outcome == (branching.FOUND if offset < 0 else branching.EXHAUSTED)
+    assume(k > 1 and level > A.diagonal().max())
+    running = search.Search(A, k, level, np.ones(len(A)))
+    running.run(Goal(0.0, 1.0))
+    assert (running.found() is not None) == bool(running.branches) == (offset < 0)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2, 5])
+@pytest.mark.parametrize("seed", range(8))
+def test_threads_find_the_optimum_from_a_poor_start(seed, n_jobs, monkeypatch):
+    A = noise(26, seed)
+    optimum = solve(A, 7, n_jobs=1)
+    monkeypatch.setattr(search, "WORK_BETWEEN_PAUSES", 20_000)
+    monkeypatch.setattr(exact, "greedy_support", lambda A, k: np.arange(k))
+    monkeypatch.setattr(exact, "round_to_support", lambda A, k, x: largest_entries(x, k))
+    shared = solve(A, 7, n_jobs=n_jobs)
+    assert shared.converged
+    assert shared.support.tolist() == optimum.support.tolist()
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -88,9 +100,9 @@ def test_methods_are_ordered_and_their_records_sound(problem):
         assert solution.support.tolist() == sorted(set(solution.support))
         assert len(solution.support) == k
         assert np.linalg.norm(solution.vector) == pytest.approx(1)
-    greedy, exact = chain[:2]
-    assert greedy.upper >= exact.value - rounding
-    assert abs(exact.vector @ A @ exact.vector - exact.value) <= rounding
+    greedy, best = chain[:2]
+    assert greedy.upper >= best.value - rounding
+    assert abs(best.vector @ A @ best.vector - best.value) <= rounding
 
 
 @settings(max_examples=40)

@@ -1,9 +1,11 @@
 """``sparsepca-detect solve``."""
 
+from typing import Any
+
 import click
 
 from ...text import printable
-from ..options import INPUT_FILE, echo_json, json_option, method_option
+from ..options import INPUT_FILE, echo_json, jobs_option, json_option, method_option
 from ..table_input import Reading, load_matrix, table_options
 
 
@@ -14,11 +16,10 @@ from ..table_input import Reading, load_matrix, table_options
 @click.option("--tol", type=float, help="Relative gap to prove.")
 @click.option("--threshold", type=float, help="Stop once the bounds lie on one side of this.")
 @click.option("--time-limit", type=float, metavar="SECONDS", help="Then give the best bounds.")
+@jobs_option
 @json_option
 @table_options
-def command(
-    file: str, k: int, method: str, as_json: bool, reading: Reading, **limits: float | None
-) -> None:
+def command(file: str, k: int, method: str, as_json: bool, reading: Reading, **limits: Any) -> None:
     """Find the k-sparse eigenvalue of the symmetric matrix in FILE, or a relaxation of it."""
     from sparsepca_solvers import solve
 
