@@ -1,6 +1,5 @@
 """The full analysis behind the estimator and the command: several groups, each with its proofs."""
 
-import numbers
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -82,9 +81,9 @@ def _best_in_resample(table: Prepared, k: int, rng: Generator) -> Indices:
 
 
 def _check_request(table: Prepared, max_groups: int, calibration: Any, n_resamples: int) -> None:
-    if not isinstance(max_groups, numbers.Integral) or max_groups < 1:
+    if not isinstance(max_groups, int | np.integer) or max_groups < 1:
         raise ValueError(f"max_groups must be a whole number from 1, not {max_groups!r}.")
-    if not isinstance(n_resamples, numbers.Integral) or n_resamples < 0:
+    if not isinstance(n_resamples, int | np.integer) or n_resamples < 0:
         raise ValueError(f"n_resamples must be a whole number from 0, not {n_resamples!r}.")
     if n_resamples and table.row_names is None:
         raise ValueError("Resampling needs the rows, and a covariance matrix has none.")

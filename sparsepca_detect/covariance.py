@@ -1,6 +1,5 @@
 """Prepare a covariance or correlation matrix that comes without its rows."""
 
-import numbers
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,7 @@ def prepare_matrix(matrix: Any, n_samples: int, k: int | str, method: str) -> Pr
     table = as_table(matrix, min_columns=2)
     if table.values.shape[0] != table.values.shape[1]:
         raise ValueError(f"Expected a square matrix, not one of shape {table.values.shape}.")
-    if not isinstance(n_samples, numbers.Integral) or n_samples < MIN_ROWS:
+    if not isinstance(n_samples, int | np.integer) or n_samples < MIN_ROWS:
         raise ValueError(f"n_samples must be a whole number from {MIN_ROWS}, not {n_samples!r}.")
     check_problem(len(table.names), 1, "spectral")
     candidate_sizes(k, len(table.names), method)

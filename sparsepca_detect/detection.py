@@ -8,7 +8,7 @@ from .engine import MonteCarlo, Seed
 from .group import GroupDetection, describe_group
 from .preparation import Prepared, prepare
 from .robust.pipeline import Adjustments
-from .statistic import test_table
+from .statistic import judge_table
 
 
 def detect(
@@ -105,5 +105,5 @@ def find_group(
 ) -> GroupDetection:
     draw = table.null_draw(engine.rng("ties"))
     columns = filled(table.columns)
-    verdict, observation = test_table(columns, draw, k, method, engine, stop_early=stop_early)
+    verdict, observation = judge_table(columns, draw, k, method, engine, stop_early=stop_early)
     return describe_group(table, observation, verdict, k != "auto")

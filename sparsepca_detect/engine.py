@@ -8,7 +8,6 @@ loose bounds can only make a test conservative.
 
 import copy
 import math
-import numbers
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -61,9 +60,9 @@ class MonteCarlo:
         n_jobs: int | None = None,
         random_state: Seed = None,
     ) -> None:
-        if not isinstance(alpha, numbers.Real) or not 0 < alpha < 1:
+        if not isinstance(alpha, int | float | np.floating) or not 0 < alpha < 1:
             raise ValueError(f"alpha must lie strictly between 0 and 1, not {alpha!r}.")
-        if not isinstance(n_draws, numbers.Integral) or not 1 <= n_draws <= MAX_DRAWS:
+        if not isinstance(n_draws, int | np.integer) or not 1 <= n_draws <= MAX_DRAWS:
             raise ValueError(
                 f"n_draws must be a whole number from 1 to {MAX_DRAWS:,}, not {n_draws!r}."
             )
@@ -73,8 +72,10 @@ class MonteCarlo:
                 f"Use at least {math.ceil(1 / alpha) - 1} draws."
             )
         check_n_jobs(n_jobs)
-        self.alpha, self.n_draws, self.n_jobs = float(alpha), int(n_draws), n_jobs
-        self.seed = _seed_sequence(random_state)
+        self.alpha: float = float(alpha)
+        self.n_draws: int = int(n_draws)
+        self.n_jobs: int | None = n_jobs
+        self.seed: SeedSequence = _seed_sequence(random_state)
 
     def stream(self, index: int) -> Generator:
         """The generator of one draw: the one that `SeedSequence.spawn` gives in that place."""
@@ -218,7 +219,7 @@ def _seed_sequence(random_state: Seed) -> SeedSequence:
         return random_state
     if isinstance(random_state, Generator | RandomState):
         return SeedSequence(int.from_bytes(random_state.bytes(16), "little"))
-    if random_state is None or (isinstance(random_state, numbers.Integral) and random_state >= 0):
+    if random_state is None or (isinstance(random_state, int | np.integer) and random_state >= 0):
         return SeedSequence(None if random_state is None else int(random_state))
     raise ValueError(
         f"random_state must be None, a whole number of 0 or more, or a NumPy generator, "

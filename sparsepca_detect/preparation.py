@@ -198,8 +198,8 @@ def set_aside(
     kept = np.flatnonzero(~constant & ~copy)
     _check_enough_left(len(kept), k)
     return kept, Changes(
-        constant_columns=tuple(names[j] for j in np.flatnonzero(constant)),
-        duplicate_columns=tuple((names[j], names[originals[j]]) for j in np.flatnonzero(copy)),
+        constant_columns=tuple(names[j] for j in np.flatnonzero(constant).tolist()),
+        duplicate_columns=tuple((names[j], names[i]) for j, i in enumerate(originals) if copy[j]),
     )
 
 

@@ -139,7 +139,7 @@ class SparseStatistic:
         )
 
 
-def test_table(
+def judge_table(
     columns: Floats,
     draw: Draw,
     k: int | str,

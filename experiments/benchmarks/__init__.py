@@ -4,14 +4,18 @@ Each module has ``cases()``, which yields `Case` objects, and ``python -m experi
 times them.
 """
 
+import contextlib
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import psutil
+
 
 @dataclass(frozen=True)
 class Case:
-    """One job done two ways.
+    """One job, done our way and, if there is one, a peer's.
 
     A peer that would take too long may do a `peer_share` of the job, such as 5 draws of 999.
     Its time is scaled up, and marked as an estimate.
@@ -19,8 +23,8 @@ class Case:
 
     name: str
     ours: Callable[[], object]
-    peer_name: str
-    peer: Callable[[], object]
+    peer_name: str = ""
+    peer: Callable[[], object] | None = None
     peer_share: float = 1.0
 
 
@@ -32,3 +36,23 @@ def best_seconds(job: Callable[[], object], patience: float = 0.5) -> float:
         job()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def seconds_and_memory(job: Callable[[], object]) -> tuple[float, int]:
+    """One run's time, and the most bytes that it adds to this process and its children."""
+    process, done = psutil.Process(), threading.Event()
+    sizes = [process.memory_info().rss]
+
+    def watch() -> None:
+        while not done.wait(0.01):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                sizes.append(sum(p.memory_info().rss for p in (process, *process.children())))
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        seconds = best_seconds(job, patience=0.05)
+    finally:
+        done.set()
+        watcher.join()
+    return seconds, max(sizes) - sizes[0]

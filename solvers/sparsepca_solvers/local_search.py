@@ -27,16 +27,28 @@ def _blend(value: float, coupling: float, other: float) -> tuple[float, float, f
     return value - half + radius, keep / length, add / length
 
 
+@lean_kernel
+def _normalise(x: Floats, image: Floats) -> float:
+    """Scale x to length 1, and its image with it. Give the Rayleigh quotient."""
+    squares, product = 0.0, 0.0
+    for i in range(len(x)):
+        squares += x[i] * x[i]
+        product += x[i] * image[i]
+    scale = 1 / np.sqrt(squares)
+    for i in range(len(x)):
+        x[i], image[i] = scale * x[i], scale * image[i]
+    return product / squares
+
+
 @kernel
 def ascend(block: Floats, x: Floats, tol: float) -> float:
-    """Turn the unit vector x towards the block's leading eigenvector, and give its value."""
+    """Turn x towards the block's leading unit eigenvector, and give its value."""
     size = len(x)
     image, step, step_image = np.zeros(size), np.empty(size), np.empty(size)
-    value = 0.0
     for i in range(size):
         for j in range(size):
             image[i] += block[i, j] * x[j]
-        value += x[i] * image[i]
+    value = _normalise(x, image)
     for _ in range(200):
         squares = 0.0
         for i in range(size):
@@ -52,10 +64,12 @@ def ascend(block: Floats, x: Floats, tol: float) -> float:
             step_image[i] = total
             curvature += step[i] * total
         length = np.sqrt(squares)
-        value, keep, add = _blend(value, length, curvature / squares)
+        _, keep, add = _blend(value, length, curvature / squares)
         for i in range(size):
             x[i] = keep * x[i] + add / length * step[i]
             image[i] = keep * image[i] + add / length * step_image[i]
+        # The step is orthogonal to x only while x has length 1, and any error would grow.
+        value = _normalise(x, image)
     return value
 
 
@@ -68,13 +82,13 @@ def _sortable(size: float) -> np.int32:
 @lean_kernel
 def _best_outsider(pull: Matrix, diagonal: Matrix, value: float) -> int:
     """The variable that adds most to a vector with this value and these products."""
-    real, best = pull.dtype.type, 0
+    real, best = pull.dtype.type, np.int64(0)
     for j in range(len(pull)):
         half = real(0.5) * (real(value) - diagonal[j])
         gain = _sortable(abs(np.sqrt(half * half + pull[j] * pull[j]) - half))
         rank = (np.int64(gain) + 1) << 32 | j
-        best = max(best, rank if half < real(0.25 * BARRED) else 0)
-    return best & 0xFFFFFFFF
+        best = max(best, rank if half < real(0.25 * BARRED) else np.int64(0))
+    return int(best & 0xFFFFFFFF)
 
 
 @kernel
@@ -89,9 +103,9 @@ def _grow(
         new = _best_outsider(pull, free, values[size - 1])
         values[size], keep, add = _blend(values[size - 1], pull[new], diagonal[new])
         order[size], turns[size, 0], turns[size, 1] = new, keep, add
-        keep, add = A.dtype.type(keep), A.dtype.type(add)
+        old_share, new_share = A.dtype.type(keep), A.dtype.type(add)
         for j in range(len(pull)):
-            pull[j] = keep * pull[j] + add * A[new, j]
+            pull[j] = old_share * pull[j] + new_share * A[new, j]
 
 
 @kernel

@@ -1,7 +1,6 @@
 """`solve`: check a matrix, bring it to unit scale and hand it to a method."""
 
 import math
-import numbers
 import time
 import warnings
 from collections.abc import Callable
@@ -162,7 +161,7 @@ def check_problem(p: int, k: object, method: str, *, as_matrix: bool = True) -> 
     """Refuse a method, or a k, that does not suit p variables."""
     if not isinstance(method, str) or method not in METHODS:
         raise ValueError(f"Unknown method {method!r}. Choose from {', '.join(METHODS)}.")
-    if isinstance(k, bool) or not isinstance(k, numbers.Integral) or not 1 <= int(k) <= p:
+    if isinstance(k, bool) or not isinstance(k, int | np.integer) or not 1 <= int(k) <= p:
         raise ValueError(f"k must be a whole number from 1 to the {p} variables, not {k!r}.")
     if as_matrix and p > METHODS[method].max_variables:
         raise ValueError(
@@ -172,7 +171,7 @@ def check_problem(p: int, k: object, method: str, *, as_matrix: bool = True) -> 
 
 
 def check_n_jobs(n_jobs: object) -> None:
-    if n_jobs is not None and (not isinstance(n_jobs, numbers.Integral) or n_jobs == 0):
+    if n_jobs is not None and (not isinstance(n_jobs, int | np.integer) or n_jobs == 0):
         raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
 
 

@@ -26,7 +26,7 @@ class WorkingSet:
         pull = np.abs(A @ vector) + np.abs(vector)
         self.members = members = self._rounded_up(largest_entries(pull, 2 * k + 10))
         block, x = A[members[:, None], members], vector[members]
-        typical_entry = max((value - vector**2 @ A.diagonal()) / max(k - 1, 1), 1e-3)
+        typical_entry = max(float(value - vector**2 @ A.diagonal()) / max(k - 1, 1), 1e-3)
         U = block.clip(-0.7 * typical_entry, 0.7 * typical_entry)
         self.splitting = Splitting(block, k, np.outer(x, x), U, k * np.sqrt(typical_entry))
 
@@ -45,7 +45,7 @@ class WorkingSet:
         values, vectors = leading_pairs(M, min(len(M), 8))
         blame = vectors**2 @ (values - min(level, values[-1] - 1e-12)).clip(0)
         blame[self.members] = np.inf
-        count = min(2 * len(self.members), np.count_nonzero(blame > 1e-30))
+        count = min(2 * len(self.members), int(np.count_nonzero(blame > 1e-30)))
         members = self._rounded_up(largest_entries(blame, max(count, len(self.members) + 1)))
         Y, kept = np.zeros((len(members), len(members))), np.searchsorted(members, self.members)
         Y[kept[:, None], kept] = self.splitting.points()[0]

@@ -37,11 +37,11 @@ def solve_sdp_with_cvxpy(A: Floats, k: int, goal: Goal) -> Solution:
                 time_limit_secs=seconds,
                 warm_start=True,
             )
-        goal.spend(max(problem.solver_stats.num_iters, 100) * (len(A) ** 3 + 100_000))
+        goal.spend(max(problem.solver_stats.num_iters or 0, 100) * (len(A) ** 3 + 100_000))
         accuracy /= 4
         if Z.value is None:
             continue
-        weights, vectors = np.linalg.eigh(Z.value)
+        weights, vectors = np.linalg.eigh(np.asarray(Z.value))
         lower = max(lower, primal_bound(A, k, vectors * np.sqrt(weights.clip(1e-300))))
         vector = vectors[:, -1]
         # At the optimum the multiplier of Z >= 0 is (trace multiplier) * I - (A - U).

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
 import numpy as np
 
@@ -56,7 +56,7 @@ class Branch:
     def split(self) -> "Branch":
         """Keep the floor's current child, and hand over those that follow it."""
         rest = copy.copy(self)
-        rest.stack = branching.Stack(*(array.copy() for array in self.stack))
+        rest.stack = copy.deepcopy(self.stack)
         rest.depth, self.floor = self.floor, self.floor + 1
         return rest
 
@@ -91,7 +91,7 @@ class Search:
 
         count = effective_n_jobs(n_jobs)
         with ThreadPoolExecutor(count) as pool:
-            busy = {}
+            busy: dict[Future[float], Branch] = {}
             while goes_on():
                 for branch in self.branches:  # which grows, so that no thread waits for a branch
                     if branch.outcome == branching.PAUSED and branch not in busy.values():

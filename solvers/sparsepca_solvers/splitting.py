@@ -118,7 +118,7 @@ class Splitting:
         values, vectors = self._leading_pairs()
         lifted = values - values[0]
         weights = lifted - _cut_to_sum(lifted, 1.0, 0.0)
-        rank = np.count_nonzero(weights > 0)
+        rank = int(np.count_nonzero(weights > 0))
         width = rank + SPARE_VECTORS
         tracking = len(self.A) > max(DENSE_SIZE, 1.5 * width) and rank < len(values) - 1
         self.basis = vectors[:, -width:] if tracking else None

@@ -38,6 +38,9 @@ engine_options = together(
     click.option("--seed", "random_state", default=0, show_default=True, help="Random seed."),
 )
 
+plot_option = click.option(
+    "--plot", type=OUTPUT_FILE, help="Save the pictures on one page (PNG, PDF or SVG)."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 
 

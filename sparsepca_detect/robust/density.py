@@ -36,7 +36,9 @@ def stands_above_noise(table: Floats, eigenvalue: float, df: int) -> bool:
         return False
     if eigenvalue > (math.sqrt(df - 0.5) + math.sqrt(p - 0.5)) ** 2 / df:
         return True
-    return p > 2 * df and (np.sum((table.T @ table) ** 2) - p) * df / (p * (p - 1)) > 1 + 6 / p
+    if p <= 2 * df:
+        return False
+    return (float(np.sum((table.T @ table) ** 2)) - p) * df / (p * (p - 1)) > 1 + 6 / p
 
 
 def dense_evidence(eigenvalue: float, loadings: Floats, df: int) -> float:

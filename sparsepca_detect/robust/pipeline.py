@@ -1,6 +1,5 @@
 """Run the robust null's steps in order, and record what each did."""
 
-import numbers
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -50,11 +49,11 @@ class Adjustments:
     def __post_init__(self) -> None:
         for name in ("lags", "factors"):
             value = getattr(self, name)
-            if value != "auto" and not (isinstance(value, numbers.Integral) and value >= 0):
+            if value != "auto" and not (isinstance(value, int | np.integer) and value >= 0):
                 raise ValueError(f"{name} must be 'auto' or a whole number from 0, not {value!r}.")
         if self.volatility not in ("auto", True, False):
             raise ValueError(f"volatility must be 'auto', True or False, not {self.volatility!r}.")
-        if self.clip is not None and not (isinstance(self.clip, numbers.Real) and self.clip >= 2):
+        if self.clip is not None and not (isinstance(self.clip, int | float) and self.clip >= 2):
             raise ValueError(f"clip must be None or at least 2, not {self.clip!r}.")
 
     @classmethod

@@ -4,6 +4,7 @@ import pytest
 from sparsepca_detect import sample_spiked
 from sparsepca_detect.columns import standardised
 from sparsepca_solvers import solve, table
+from sparsepca_solvers.local_search import ascend
 from sparsepca_solvers.row_bounds import cut_rows
 
 
@@ -27,6 +28,18 @@ def test_values_are_the_eigenvalues_of_the_supports(rng):
     values, supports = table.greedy_in_table(columns, np.array([1, 3, 12, 32]))
     assert [len(set(support)) for support in supports] == [1, 3, 12, 32]
     assert values == pytest.approx([np.linalg.norm(columns[s], 2) ** 2 for s in supports], rel=1e-9)
+
+
+def test_no_value_exceeds_the_eigenvalue_of_its_support(rng):
+    for _ in range(150):
+        columns = standardised(rng.standard_normal((200, 100)))
+        values, supports = table.greedy_in_table(columns, np.array([4, 16, 32]))
+        assert values == pytest.approx([np.linalg.norm(columns[s], 2) ** 2 for s in supports], 1e-9)
+
+
+def test_ascent_does_not_need_a_start_of_length_one(rng):
+    block, start = np.corrcoef(rng.standard_normal((12, 40))), np.full(12, 0.3)
+    assert ascend(block, start, 1e-20) == pytest.approx(np.linalg.eigvalsh(block)[-1], rel=1e-9)
 
 
 @pytest.mark.parametrize("shape", [(5, 20), (20, 5)])

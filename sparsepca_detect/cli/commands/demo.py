@@ -2,6 +2,8 @@
 
 import click
 
+from ..options import plot_option
+
 INTRODUCTION = """\
 The Wisconsin breast cancer table (Wolberg, Street and Mangasarian), as scikit-learn
 ships it: 30 measurements of the cell nuclei in each of 569 biopsies.
@@ -9,13 +11,23 @@ ships it: 30 measurements of the cell nuclei in each of 569 biopsies.
 
 
 @click.command()
-def command() -> None:
+@plot_option
+def command(plot: str | None) -> None:
     """Run the test on a real table that scikit-learn ships."""
     from sklearn.datasets import load_breast_cancer
 
     from ...estimator import SparsePCADetector
 
+    if plot:
+        from ...displays import check_page_path
+
+        check_page_path(plot)
     click.echo(INTRODUCTION)
     table = load_breast_cancer(as_frame=True).data
-    click.echo(SparsePCADetector(random_state=0).fit(table).summary())
+    detector = SparsePCADetector(random_state=0).fit(table)
+    click.echo(detector.summary())
+    if plot:
+        from ...displays import save_page
+
+        save_page(detector, plot)
     click.echo("\nTo test your own table: sparsepca-detect detect FILE")

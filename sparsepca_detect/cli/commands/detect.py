@@ -7,12 +7,12 @@ import click
 from ..cluster import scheduler_option
 from ..options import (
     INPUT_FILE,
-    OUTPUT_FILE,
     NumberOr,
     echo_json,
     engine_options,
     json_option,
     method_option,
+    plot_option,
     together,
 )
 from ..table_input import Reading, load_matrix, load_table, table_options
@@ -44,7 +44,7 @@ step_options = together(
 @click.option("--replicates", metavar="COLUMN", help="Rows that agree here are replicates.")
 @click.option("--samples", type=int, metavar="N", help="FILE is the covariance matrix of N rows.")
 @click.option("--calibration", metavar="FILE|theory", help="Use this in place of the draws.")
-@click.option("--plot", type=OUTPUT_FILE, help="Save the pictures on one page (PNG, PDF or SVG).")
+@plot_option
 @json_option
 @engine_options
 @step_options
@@ -76,7 +76,7 @@ def command(
     if plot:
         from ...displays import check_page_path
 
-        check_page_path(plot)
+        check_page_path(plot, file)
     table = _prepare(file, k, method, **table_choices)
     groups = analyse(table, k, method, engine, max_groups, calibration, resamples)
     detected = [group for group in groups if group.detected]

@@ -15,7 +15,7 @@ from sparsepca_solvers.solution import Floats, Indices
 from ...engine import MonteCarlo, Seed, Solved
 from ...nulls import GaussianNull
 from ...results import Detection, Verdict
-from ...statistic import candidate_sizes, test_table
+from ...statistic import candidate_sizes, judge_table
 from .checks import checked_shift, z_score_notes
 from .family import Family, check_family
 from .reduction import N_CLONES, clone_to_table
@@ -140,5 +140,5 @@ def _test_clones(
     candidate_sizes(k, len(x), method)
     table = clone_to_table(x, n_clones, random_state=engine.rng("clones"))
     columns = np.ascontiguousarray(table.T) / math.sqrt(n_clones)
-    verdict, observation = test_table(columns, GaussianNull(*table.shape), k, method, engine)
+    verdict, observation = judge_table(columns, GaussianNull(*table.shape), k, method, engine)
     return verdict, observation.support

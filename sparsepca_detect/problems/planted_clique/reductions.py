@@ -18,7 +18,7 @@ from ...graphs.bits import Bools, unpack
 from ...graphs.erdos_renyi import ErdosRenyi
 from ...graphs.graph import Graph, as_graph
 from ...results import Verdict
-from ...statistic import test_table
+from ...statistic import judge_table
 from ...theory.arguments import check_count
 
 MAX_REDUCED_VERTICES = 10_000
@@ -110,7 +110,7 @@ def detect_through_table(
     columns, vertices = _reduce(graph, null, reduction, engine.rng("reduction"))
     size = "auto" if k is None else math.ceil(k * len(columns) / graph.n)
     draw = partial(null_table, null, reduction)
-    verdict, seen = test_table(_scaled(columns), draw, size, method, engine)
+    verdict, seen = judge_table(_scaled(columns), draw, size, method, engine)
     return verdict, vertices[seen.support]
 
 

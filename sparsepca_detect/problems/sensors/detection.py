@@ -1,6 +1,7 @@
 """Test a table of sensors for a common signal."""
 
 import numbers
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,16 +17,14 @@ from ...nulls import HYPOTHESES
 from ...preparation import MIN_ROWS, Prepared, prepare
 from ...results import Detection
 from ...robust.pipeline import Adjustments
-from ...statistic import Draw, test_table
-from ...tables import as_table
+from ...statistic import Draw, judge_table
+from ...tables import Table, as_table
 from ..combinatorial.family import Family
 from .model import sensor_family
 from .statistics import CorrelationClique, GlobalSum, LargestCorrelation, Scan, Statistic
 
 METHODS = ("auto", "scan", "global-sum", "largest-correlation", "clique")
 ROBUST_HYPOTHESIS = "Beyond each sensor's own past, the sensors are uncorrelated."
-# A dense factor is the very signal that is sought.
-ADJUSTMENTS = Adjustments(factors=0)
 
 
 def detect_common_signal(
@@ -73,17 +72,15 @@ def detect_common_signal(
     _check_options(method, density)
     readings = as_table(X, min_rows=MIN_ROWS, min_columns=2)
     family = sensor_family(k, len(readings.names))
-    reduced = method in SPARSE_PCA_METHODS
-    steps = ADJUSTMENTS if null == "robust" else None
-    table = prepare(readings, family.size, method if reduced else "greedy", null, steps)
+    method = best_method(family) if method == "auto" else method
+    table = _prepared(readings, family.size, method, null)
     columns, draw = filled(table.columns), table.null_draw(engine.rng("ties"))
     details: dict[str, Any] = {}
-    if reduced:
-        verdict, observation = test_table(columns, draw, family.size, method, engine)
+    if method in SPARSE_PCA_METHODS:
+        verdict, observation = judge_table(columns, draw, family.size, method, engine)
         found = np.isin(np.arange(family.n), table.kept[observation.support])
         support = family.best(found.astype(float))
     else:
-        method = best_method(family) if method == "auto" else method
         statistic = _statistic(method, family, table.df, density)
         value, support = statistic.observe(_every_sensor(table, columns))
         verdict = engine.test(value, partial(_replicate, statistic, table, draw))
@@ -115,6 +112,20 @@ def _check_options(method: str, density: float | None) -> None:
         raise ValueError(f"density belongs to method='clique', not to method={method!r}.")
     if density is not None and not (isinstance(density, numbers.Real) and 0 < density < 1):
         raise ValueError(f"density must lie strictly between 0 and 1, not {density!r}.")
+
+
+def _prepared(readings: Table, k: int, method: str, null: str) -> Prepared:
+    adjusted = partial(prepare, readings, k, method if method in SPARSE_PCA_METHODS else "greedy", null)
+    if null != "robust":
+        return adjusted()
+    # A dense factor is the very signal that is sought, so none is removed.
+    steps = Adjustments(factors=0)
+    if method == "global-sum":
+        # Clipping skewed readings biases every pair a little, and this test adds up all pairs.
+        steps = replace(steps, clip=None)
+    table = adjusted(steps)
+    # A filter shared by all would leave each drifting sensor a trace of its trend.
+    return adjusted(replace(steps, lags=table.changes.lags)) if table.changes.lags else table
 
 
 def _statistic(method: str, family: Family, df: int, density: float | None) -> Statistic:
