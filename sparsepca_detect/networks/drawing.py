@@ -1,0 +1,136 @@
+"""A picture of a network."""
+
+from typing import TYPE_CHECKING, Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.lines import Line2D
+from scipy.linalg import eigh
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import shortest_path
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
+
+from sparsepca_solvers.solution import Floats
+
+from ..graphs.bits import Bools
+from ..text import plottable
+
+if TYPE_CHECKING:
+    from .network import Network
+
+MAX_DRAWN = 3_000
+MAX_LABELLED = 600
+LAYOUT_ROUNDS = 150
+ROOM = 0.5  # the least gap between vertices, as a share of that on a full grid
+STABLE = 0.5
+POSITIVE, NEGATIVE, PLAIN = "0.35", "tab:red", "#9ecae1"
+
+
+def figure_options(network: "Network") -> dict[str, Any]:
+    """For a figure that leaves room for each label."""
+    inches = np.clip(0.7 * np.sqrt(network.adjacency.any(axis=0).sum()), 9, 15)
+    return {"figsize": (inches, inches), "layout": "constrained"}
+
+
+def draw_network(network: "Network", groups: Any, ax: Axes) -> Axes:
+    drawn = np.flatnonzero(network.adjacency.any(axis=0))
+    if len(drawn) > MAX_DRAWN:
+        raise ValueError(
+            f"A picture can show at most {MAX_DRAWN:,} joined variables, not {len(drawn):,}. "
+            "Open the GraphML file in a program such as Gephi."
+        )
+    alone = len(network.variables) - len(drawn)
+    ax.set_title(network.title + (f"\n{alone:,} with no edge are not shown" if alone else ""))
+    ax.set_axis_off()
+    if not len(drawn):
+        return ax
+    among, labels = np.ix_(drawn, drawn), [network.variables[j] for j in drawn]
+    places = _spread(stress_layout(network.adjacency[among]))
+    stability = None if network.stability is None else network.stability[among]
+    keys = _draw_edges(ax, places, network.adjacency[among], network.weights[among], stability)
+    colours, group_keys = _colours(labels, groups)
+    ax.scatter(*places.T, s=np.clip(50_000 / len(drawn), 10, 300), c=colours, zorder=2)
+    if len(drawn) <= MAX_LABELLED:
+        size = np.clip(70 / np.sqrt(len(drawn)), 5.5, 10)
+        for (x, y), label in zip(places, labels, strict=True):
+            ax.text(x, y, plottable(label), size=size, ha="center", va="center", in_layout=False)
+    if keys := group_keys | keys:
+        below = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "frameon": False}
+        ax.legend(list(keys.values()), list(keys), ncols=4, fontsize="small", **below)
+    ax.margins(0.06)
+    return ax
+
+
+def stress_layout(adjacency: Bools) -> Floats:
+    """Points whose distances are close to the numbers of edges between them.
+
+    Classical scaling gives the start, and stress majorisation (Gansner, Koren and North) the
+    rest. Separate components lie a little further apart than any two joined vertices.
+    """
+    n, steps = len(adjacency), shortest_path(csr_array(adjacency), unweighted=True)
+    steps[np.isinf(steps)] = steps[np.isfinite(steps)].max() + 1
+    squares = steps**2
+    inner = squares.mean(axis=0) + squares.mean(axis=1)[:, None] - squares - squares.mean()
+    values, vectors = eigh(inner / 2, subset_by_index=(n - 2, n - 1))
+    nudge = np.random.default_rng(0).normal(0, 0.1, (n, 2))  # twin leaves start at one point
+    places = vectors * np.sqrt(values.clip(0)) + nudge
+    pull = np.divide(1, squares, out=np.zeros((n, n)), where=squares > 0)
+    solver, reach = np.linalg.inv(np.diag(pull.sum(axis=1)) - pull + 1 / n), pull * steps
+    for _ in range(LAYOUT_ROUNDS):
+        push = reach / cdist(places, places).clip(1e-9)
+        places = solver @ (push.sum(axis=1)[:, None] * places - push @ places)
+    return places
+
+
+def _spread(places: Floats) -> Floats:
+    """The points, with those pushed apart whose labels would overlap."""
+    places, gap = places / np.ptp(places, axis=0).max(), ROOM / np.sqrt(len(places))
+    for _ in range(LAYOUT_ROUNDS):
+        first, second = KDTree(places).query_pairs(gap, output_type="ndarray").T
+        apart = places[first] - places[second]
+        shove = apart * (gap / np.hypot(*apart.T).clip(1e-9) - 1)[:, None] / 4
+        np.add.at(places, first, shove)
+        np.subtract.at(places, second, shove)
+    return places
+
+
+def _draw_edges(
+    ax: Axes, places: Floats, adjacency: Bools, weights: Floats, stability: Floats | None
+) -> dict[str, Line2D]:
+    """Wider for a larger weight, red for a negative one, dotted if unstable. Returns the keys."""
+    first, second = np.nonzero(np.triu(adjacency))
+    segments, values = np.stack([places[first], places[second]], axis=1), weights[first, second]
+    widths = 0.4 + 1.6 * np.abs(values) / np.abs(values).max(initial=1e-300)
+    shaky = np.zeros(len(values), bool) if stability is None else stability[first, second] < STABLE
+    colours = np.where(values < 0, NEGATIVE, POSITIVE)
+    opacity = float(np.clip(2 * len(places) / len(values), 0.1, 1))
+    for style, chosen in (("solid", ~shaky), ("dotted", shaky)):
+        if chosen.any():
+            looks = {"linewidths": widths[chosen], "colors": colours[chosen], "alpha": opacity}
+            ax.add_collection(LineCollection(segments[chosen], linestyles=style, zorder=1, **looks))
+    keys = {}
+    if (values < 0).any():
+        keys["negative weight"] = Line2D([], [], color=NEGATIVE)
+    if shaky.any():
+        keys["in under half of the resamples"] = Line2D([], [], color=POSITIVE, linestyle="dotted")
+    return keys
+
+
+def _colours(labels: list[Any], groups: Any) -> tuple[list[Any], dict[str, Line2D]]:
+    """A colour for each vertex, and the keys. Groups beyond the palette stay plain."""
+    if groups is None:
+        return [PLAIN] * len(labels), {}
+    if not hasattr(groups, "get"):
+        raise ValueError("groups must be a dict or Series from each variable to its group.")
+    own = pd.Series([groups.get(label) for label in labels], dtype=object)
+    shades = mpl.colormaps["tab20"](np.r_[1:20:2, 0:20:2])  # light ones first, to bear labels
+    palette = dict(zip(own.value_counts().index, shades, strict=False))
+    keys = {
+        plottable(group): Line2D([], [], color=shade, marker="o", markersize=10, linestyle="")
+        for group, shade in palette.items()
+    }
+    return [palette.get(group, "0.93") for group in own], keys

@@ -1,0 +1,209 @@
+"""Tests of each pair's similarity against a threshold.
+
+Tables hold one variable in each row. Results are vectors over the pairs, in the order of
+`numpy.triu_indices`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+from scipy.special import betainc, stdtr
+
+from sparsepca_solvers.solution import Floats
+
+from ..columns import standardised
+from ..workers import run_in_order
+from .concordance import kendall_variance
+from .similarities import (
+    SIMILARITIES,
+    convert_threshold,
+    cosines,
+    median_signs,
+    partial_correlations,
+    shared_rows,
+    shared_squares,
+)
+from .structures import pairs
+
+BLOCKS = 30
+CELLS_AT_ONCE = 100_000_000
+REWEIGHTINGS = 10
+# The variance of atanh(similarity) on Gaussian rows is about factor / (n - lost). The rank
+# correlations' constants are those of Fieller, Hartley and Pearson.
+GAUSSIAN_VARIANCES = {
+    "pearson": (1, 3),
+    "partial": (1, 3),
+    "kendall": (0.437, 4),
+    "spearman": (1.06, 3),
+}
+
+
+class Tails(NamedTuple):
+    """P-values for the claims that a similarity is above, and not above, the threshold."""
+
+    above: Floats
+    below: Floats
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A table, the name of a similarity, and its value for each pair."""
+
+    columns: Floats
+    similarity: str
+    weights: Floats
+    n_jobs: int | None
+
+    @cached_property
+    def rows(self) -> Floats:
+        """Each pair's samples, less one for each variable held fixed."""
+        held = len(self.columns) - 2 if self.similarity == "partial" else 0
+        return pairs(shared_rows(self.columns)) - held
+
+    @cached_property
+    def jackknife_variance(self) -> Floats:
+        """Of Fisher's z, from leaving out each block of neighbouring rows."""
+        blocks = min(BLOCKS, self.columns.shape[1])
+        if self.similarity == "kendall":
+            slope = 1 / (1 - self.weights**2).clip(self.rows.clip(1) ** -2)
+            return pairs(kendall_variance(self.columns, blocks)) * slope**2
+        whole, total, total_squares = _fisher(self.weights), np.zeros(1), np.zeros(1)
+        without, step = partial(self._without, blocks), max(1, CELLS_AT_ONCE // len(self.weights))
+        for start in range(0, blocks, step):
+            batch = range(start, min(start + step, blocks))
+            for rest in run_in_order(without, batch, self.n_jobs, label="jackknife"):
+                total, total_squares = total + (rest - whole), total_squares + (rest - whole) ** 2
+        return (total_squares - total**2 / blocks) * (blocks - 1) / blocks
+
+    def _without(self, blocks: int, block: int) -> Floats:
+        n = self.columns.shape[1]
+        rest = np.delete(self.columns, slice(block * n // blocks, (block + 1) * n // blocks), 1)
+        return _fisher(pairs(SIMILARITIES[self.similarity](rest)))
+
+    @cached_property
+    def tamed_partials(self) -> Floats:
+        """Partial correlations with each row weighted down by its distance from the centre.
+
+        The weights are those of a fitted multivariate Cauchy law.
+        """
+        columns, weights = standardised(self.columns), np.ones(self.columns.shape[1])
+        for _ in range(REWEIGHTINGS):
+            weights /= weights.sum()
+            columns = columns - (columns @ weights)[:, None]
+            scatter = (columns * weights) @ columns.T
+            scatter[np.diag_indices_from(scatter)] *= 1 + 1e-9  # most rows may lie in a plane
+            whitened = solve_triangular(cholesky(scatter, lower=True), columns, lower=True)
+            weights = 1 / (1 + np.einsum("ij,ij->j", whitened, whitened))
+        return pairs(partial_correlations(scatter))
+
+
+Test = Callable[[Sample, float], Tails]
+
+
+def sign_test(sample: Sample, threshold: float) -> Tails:
+    """The binomial test of how often a pair lies on the same side of its medians.
+
+    Cells at a median carry less than a full sign, and so count as less than a trial.
+    """
+    chance = convert_threshold(threshold, sample.similarity, "sign")
+    signs = median_signs(sample.columns)
+    squares = shared_squares(signs)
+    trials = np.sqrt(pairs(squares * squares.T))
+    agreements = trials * (1 + pairs(cosines(signs, recentre=False))) / 2
+    # Few counts are distinct, and the tail of each is slow to compute.
+    distinct, places = np.unique(trials + 1j * agreements.round(9), return_inverse=True)
+    trials, agreements = distinct.real, distinct.imag
+
+    def at_least(count: Floats, probability: float) -> Floats:
+        # Signs about the medians agree two at a time, which widens a step by a half.
+        count = count - 0.5
+        tail = betainc(count.clip(1e-9), trials - count + 1, probability)
+        return np.where(count > 0, tail, 1.0)[places]
+
+    return Tails(at_least(agreements, chance), at_least(trials - agreements, 1 - chance))
+
+
+def gaussian_test(sample: Sample, threshold: float) -> Tails:
+    """The t test of a correlation. It is exact for Gaussian rows at a threshold of zero."""
+    return _correlation_tails(sample.weights, sample.rows, threshold)
+
+
+def jackknife_test(sample: Sample, threshold: float) -> Tails:
+    """A t test of Fisher's z, whose variance comes from leaving out each block of rows.
+
+    The variance is never taken to be less than Gaussian rows give: an estimate that is too
+    small by chance is what spoils the far tail.
+    """
+    (factor, lost), weights = GAUSSIAN_VARIANCES[sample.similarity], sample.weights
+    variance = np.maximum(sample.jackknife_variance, factor / (sample.rows - lost).clip(1e-9))
+    if sample.similarity in ("kendall", "spearman"):  # a few ranks can agree in full by chance
+        weights = weights * (1 - sample.rows.clip(2) ** -2)
+    n = sample.columns.shape[1]
+    blocks = min(BLOCKS, n) * pairs(shared_rows(sample.columns)) / n
+    excess = _excess(weights, sample.rows, threshold)
+    return _student_tails(excess / np.sqrt(variance), (blocks - 1).clip(1))
+
+
+def robust_test(sample: Sample, threshold: float) -> Tails:
+    """The test that keeps its level in the far tail, on heavy-tailed rows too.
+
+    No one test does that for a correlation, so a claim must pass two. The second holds for
+    every elliptical law, but on other laws it tests another quantity than the first.
+    """
+    if sample.similarity in ("sign", "kruskal"):
+        return sign_test(sample, threshold)
+    if sample.similarity in ("kendall", "spearman"):
+        return jackknife_test(sample, threshold)
+    if sample.similarity == "pearson":
+        first, second = jackknife_test(sample, threshold), sign_test(sample, threshold)
+    else:
+        efficiency = 1 - 2 / (len(sample.columns) + 2)  # that of Tyler's estimator
+        first = gaussian_test(sample, threshold)
+        second = _correlation_tails(sample.tamed_partials, sample.rows * efficiency, threshold)
+    return Tails(*map(np.maximum, first, second))
+
+
+# Each test, and the similarities that it takes.
+TESTS: dict[str, tuple[Test, tuple[str, ...]]] = {
+    "robust": (robust_test, tuple(SIMILARITIES)),
+    "sign": (sign_test, tuple(name for name in SIMILARITIES if name != "partial")),
+    "jackknife": (jackknife_test, tuple(GAUSSIAN_VARIANCES)),
+    "gaussian": (gaussian_test, ("pearson", "partial")),
+}
+
+
+def two_sided(test: Test, sample: Sample, threshold: float) -> Tails:
+    """`test` for the size of a similarity. No data can show that it is exactly zero."""
+    upper = test(sample, threshold)
+    if not threshold:
+        return Tails((2 * np.minimum(*upper)).clip(0, 1), np.ones_like(upper.below))
+    lower = test(sample, -threshold)
+    outside = np.minimum(upper.above + lower.above, upper.below + lower.below)
+    return Tails(outside.clip(0, 1), np.maximum(upper.below, lower.above))
+
+
+def _correlation_tails(correlations: Floats, rows: Floats, threshold: float) -> Tails:
+    freedom = (rows - 2).clip(1)
+    statistic = np.sqrt(freedom) * np.sinh(_excess(correlations, rows, threshold))
+    return _student_tails(statistic, freedom)
+
+
+def _excess(correlations: Floats, rows: Floats, threshold: float) -> Floats:
+    """How far Fisher's z lies above its mean at the threshold."""
+    return _fisher(correlations) - _fisher(threshold) - threshold / (2 * (rows - 1).clip(1))
+
+
+def _fisher(correlations: Floats | float) -> Floats:
+    return np.arctanh(np.clip(correlations, -1 + 1e-12, 1 - 1e-12))
+
+
+def _student_tails(statistic: Floats, freedom: Floats) -> Tails:
+    """A pair whose statistic is undefined supports neither claim."""
+    smaller = stdtr(freedom, -np.abs(statistic))
+    above = np.where(statistic > 0, smaller, 1 - smaller)
+    below = np.where(statistic > 0, 1 - smaller, smaller)
+    return Tails(np.fmin(above, 1), np.fmin(below, 1))
