@@ -95,9 +95,8 @@ def _matchings(family):
             rows = 1 / (weights @ columns)
             previous, columns = columns, 1 / (rows @ weights)
             if np.abs(columns / previous - 1).max() < 1e-4:
-                return ((rows[:, None] * weights * columns) ** 2).sum() / 2 - np.log(
-                    rows * columns
-                ).sum()
+                squares = rows**2 @ weights**2 @ columns**2
+                return squares / 2 - np.log(rows * columns).sum()
 
     if family.ratio_approximation:
         return scan, sinkhorn
@@ -123,21 +122,26 @@ def _climb(matrix, a, b):
     return best
 
 
+def greedy_subset_weight(weights, k):
+    """The heaviest k vertices that growing a subset from each of several starts finds."""
+    best = -np.inf
+    for start in _top((weights.clip(0) ** 2).sum(axis=1), STARTS):
+        pull, total = weights[start].copy(), 0.0
+        pull[start] = -np.inf
+        for _ in range(k - 1):
+            total += pull[newcomer := pull.argmax()]
+            pull += weights[newcomer]
+            pull[newcomer] = -np.inf
+        best = max(best, total)
+    return best
+
+
 def _cliques(family):
     if not family.scan_approximation:
         return _by_list(family)
 
     def scan(x):
-        weights, best = squareform(x), -np.inf
-        for start in _top((weights.clip(0) ** 2).sum(axis=1), STARTS):
-            pull, total = weights[start].copy(), 0.0
-            pull[start] = -np.inf
-            for _ in range(family.k - 1):
-                total += pull[newcomer := pull.argmax()]
-                pull += weights[newcomer]
-                pull[newcomer] = -np.inf
-            best = max(best, total)
-        return best
+        return greedy_subset_weight(squareform(x), family.k)
 
     def ratio(x, mu):
         effects = (family.k - 1) * squareform(x).mean(axis=1)
@@ -183,7 +187,7 @@ def families():
     yield _by_list, [_random_sets(100, 50, 5), _random_sets(20_000, 10_000, 30)]
 
 
-def plain_pvalue(statistic, x, draws):
+def _plain_pvalue(statistic, x, draws):
     rng, observed = np.random.default_rng(0), statistic(x)
     reached = sum(statistic(rng.standard_normal(len(x))) >= observed for _ in range(draws))
     return (1 + reached) / (1 + draws)
@@ -206,7 +210,7 @@ def _case(family, method, statistic):
     draws = DRAWS if family.n < 200 else DRAWS // 5
     options = {"method": method, "n_draws": DRAWS, "n_jobs": 1, "random_state": 0}
     ours = partial(problem.detect_mean_shift, x, family, **options)
-    peer = partial(plain_pvalue, statistic, x, draws)
+    peer = partial(_plain_pvalue, statistic, x, draws)
     name = f"{method}, {family}, {DRAWS} draws"
     return Case(name, ours, "NumPy loop", peer, (1 + draws) / (1 + DRAWS))
 

@@ -125,15 +125,11 @@ class Bicliques(CellFamily):
         return self._cells(*(rng.choice(m, k, replace=False) for m, k in sides))
 
     def best(self, x: Floats) -> Indices:
-        matrix, a, b = self._oriented(x)
-        row_sets = _alternate(matrix, a, b) if self.scan_approximation else self._row_sets
-        sums = _summed(matrix, row_sets)
-        winner = np.partition(sums, -b)[:, -b:].sum(axis=1).argmax()
-        sides = row_sets[winner], _largest(sums[winner], b)
+        sides = self._best_block(*self._oriented(x))
         return self._cells(*(sides[::-1] if self._turned else sides))
 
     def log_likelihood_ratio(self, x: Floats, mu: float) -> float:
-        """Past the exact size: the ratio of the margins alone, plus the best block's term."""
+        """Past the exact size: the ratio of the margins alone, plus the terms near the best block."""
         matrix, a, b = self._oriented(mu * x)
         if not self.ratio_approximation:
             by_row_set = log_elementary(_summed(matrix, self._row_sets), b)
@@ -145,7 +141,11 @@ class Bicliques(CellFamily):
             + log_elementary(a * matrix.mean(axis=0)[None], b)[0]
             + self.size * (unseen * mu**2 / 2 - matrix.mean())
         )
-        return self._ratio_of_total(np.logaddexp(fitted, mu * self.scan(x)), mu)
+        # Near the best block, changes of rows and of columns are almost independent.
+        rows, columns = self._best_block(matrix, a, b)
+        by_row, by_column = matrix[:, columns].sum(axis=1), matrix[rows].sum(axis=0)
+        nearby = log_elementary(by_row[None], a)[0] + log_elementary(by_column[None], b)[0]
+        return self._ratio_of_total(np.logaddexp(fitted, nearby - by_row[rows].sum()), mu)
 
     def log_overlap_law(self) -> Floats:
         rows, columns = map(log_hypergeometric, self.shape, self.block)
@@ -156,6 +156,12 @@ class Bicliques(CellFamily):
     def _row_sets(self) -> Indices:
         rows, a = self.shape[self._turned], self.block[self._turned]
         return np.array(list(itertools.combinations(range(rows), a)))
+
+    def _best_block(self, matrix: Floats, a: int, b: int) -> tuple[Indices, Indices]:
+        row_sets = _alternate(matrix, a, b) if self.scan_approximation else self._row_sets
+        sums = _summed(matrix, row_sets)
+        winner = np.partition(sums, -b)[:, -b:].sum(axis=1).argmax()
+        return row_sets[winner], _largest(sums[winner], b)
 
     def _oriented(self, x: Floats) -> tuple[Floats, int, int]:
         matrix, (a, b) = x.reshape(self.shape), self.block

@@ -165,7 +165,7 @@ class Cliques(EdgeFamily):
         return self._among(heaviest_subset(_square(x, self.m), self.k))
 
     def log_likelihood_ratio(self, x: Floats, mu: float) -> float:
-        """Past the exact size: the ratio of the degrees alone, plus the best clique's term."""
+        """Past the exact size: the ratio of the degrees alone, plus the terms near the best clique."""
         m, k, weights = self.m, self.k, _square(x, self.m)
         if not self.ratio_approximation:
             return self._ratio_of_total(log_sum_exp(subset_weights(mu * weights, k)), mu)
@@ -173,8 +173,11 @@ class Cliques(EdgeFamily):
         effects = (weights.sum(axis=1) - x.sum() / (m - 1)) / (m - 2)
         seen = k * (k - 1) * (k - 1 - self.size / (m - 1)) / (m - 2)
         fitted = log_elementary(mu * (k - 1) * effects[None], k)[0] + (self.size - seen) * mu**2 / 2
-        found = x[self._among(heaviest_subset(weights, k))].sum()
-        return self._ratio_of_total(np.logaddexp(fitted, mu * found), mu)
+        # Near the best clique, a weight is almost linear in the members' pulls towards that clique.
+        best = heaviest_subset(weights, k)
+        pulls = mu * weights[best].sum(axis=0)
+        nearby = log_elementary(pulls[None], k)[0] - pulls[best].sum() / 2
+        return self._ratio_of_total(np.logaddexp(fitted, nearby), mu)
 
     def log_overlap_law(self) -> Floats:
         shared = np.arange(self.k + 1)

@@ -24,6 +24,7 @@ from .model import sensor_family
 from .statistics import CorrelationClique, GlobalSum, LargestCorrelation, Scan, Statistic
 
 METHODS = ("auto", "scan", "global-sum", "largest-correlation", "clique")
+CROSSOVER = 5  # the powers were about equal there, for 30 and for 200 sensors
 ROBUST_HYPOTHESIS = "Beyond each sensor's own past, the sensors are uncorrelated."
 
 
@@ -51,7 +52,8 @@ def detect_common_signal(
         ``"scan"`` (the set with the largest mean correlation), ``"global-sum"`` (the variance of
         the sum of all), ``"largest-correlation"``, ``"clique"`` (the largest clique of highly
         correlated sensors), or any method of `solve`, which allows gains of either sign.
-        ``"auto"`` is the scan, or the global sum if a set holds most of the sensors.
+        ``"auto"`` is the scan, or the global sum if a set holds so many sensors that it is the
+        more powerful.
     null : {"robust", "permutation", "gaussian", "independent"}
         As for `detect`. The default allows each sensor its own offset, gain, law and memory, and
         removes no factor. ``"gaussian"`` is the textbook model of N(0, 1) readings.
@@ -101,8 +103,8 @@ def detect_common_signal(
 
 
 def best_method(family: Family) -> str:
-    """The more powerful of the scan and the global sum."""
-    return "global-sum" if family.size**2 * family.log_count > 3 * family.n**2 else "scan"
+    """The global sum sees size / n of the signal, and the scan pays sqrt(log_count) to search."""
+    return "global-sum" if family.size**2 * family.log_count > CROSSOVER * family.n**2 else "scan"
 
 
 def _check_options(method: str, density: float | None) -> None:
@@ -115,7 +117,9 @@ def _check_options(method: str, density: float | None) -> None:
 
 
 def _prepared(readings: Table, k: int, method: str, null: str) -> Prepared:
-    adjusted = partial(prepare, readings, k, method if method in SPARSE_PCA_METHODS else "greedy", null)
+    adjusted = partial(
+        prepare, readings, k, method if method in SPARSE_PCA_METHODS else "greedy", null
+    )
     if null != "robust":
         return adjusted()
     # A dense factor is the very signal that is sought, so none is removed.

@@ -5,9 +5,11 @@ Searches run in single precision, and the sensors they find are valued in double
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 from scipy.special import betaincinv
 
@@ -21,6 +23,7 @@ from ..combinatorial.sets import KSets
 from .listing import Listing, can_list
 
 MAX_PAIRED_SENSORS = 20_000
+ROWS_AT_ONCE = 128
 STARTS = 6
 MAX_ALTERNATIONS = 6
 CLIQUE_WORK = 2e8
@@ -109,22 +112,30 @@ class PairStatistic(Statistic):
         listing = _listing(family)
         self.apart = None if listing is None else ~listing.together
 
-    def correlations(self, columns: Floats) -> NDArray[np.float32]:
-        """With minus infinity for the pairs that do not count."""
-        lengths = np.sqrt(np.einsum("it,it->i", columns, columns)).clip(1e-150)
-        rough = np.multiply(columns, 1 / lengths[:, None], dtype=np.float32, casting="same_kind")
-        matrix = rough @ rough.T
-        np.fill_diagonal(matrix, -np.inf)
-        if self.apart is not None:
-            np.copyto(matrix, -np.inf, where=self.apart)
-        return matrix
+    def correlations(self, columns: Floats) -> Iterator[tuple[int, NDArray[np.float32]]]:
+        """Strips of the upper triangle, each with the place on the diagonal where it starts.
+
+        The pairs that do not count have minus infinity.
+        """
+        lengths = np.sqrt(np.vecdot(columns, columns)).clip(1e-150)
+        rough = _rounded(columns, 1 / lengths)
+        for top in range(0, len(rough), ROWS_AT_ONCE):
+            strip = rough[top : top + ROWS_AT_ONCE] @ rough[top:].T
+            np.fill_diagonal(strip, -np.inf)
+            if self.apart is not None:
+                np.copyto(strip, -np.inf, where=self.apart[top : top + ROWS_AT_ONCE, top:])
+            yield top, strip
 
 
 class LargestCorrelation(PairStatistic):
     """The largest correlation of two sensors."""
 
     def observe(self, columns: Floats) -> tuple[float, Indices]:
-        pair = np.array(divmod(self.correlations(columns).argmax(), len(columns)))
+        largest, pair = -np.inf, np.arange(2)
+        for top, strip in self.correlations(columns):
+            row, column = divmod(strip.argmax(), strip.shape[1])
+            if strip[row, column] > largest:
+                largest, pair = strip[row, column], top + np.array([row, column])
         first, second = columns[pair]
         lengths = math.sqrt(first @ first) * math.sqrt(second @ second)
         return float(first @ second) / (lengths or 1.0), pair
@@ -142,17 +153,22 @@ class CorrelationClique(PairStatistic):
         self.cut = 1 - 2 * float(betaincinv((df - 1) / 2, (df - 1) / 2, self.density))
 
     def observe(self, columns: Floats) -> tuple[float, Indices]:
-        clique = maximum_clique(self.correlations(columns) > self.cut, max_work=CLIQUE_WORK)
+        clique = maximum_clique(self._graph(columns), max_work=CLIQUE_WORK)
         return float(len(clique.members)), clique.members
 
     def bounds(self, columns: Floats, threshold: float | None) -> Bounds:
         at_least = None if threshold is None else math.ceil(threshold)
-        graph = self.correlations(columns) > self.cut
-        clique = maximum_clique(graph, at_least=at_least, max_work=CLIQUE_WORK)
+        clique = maximum_clique(self._graph(columns), at_least=at_least, max_work=CLIQUE_WORK)
         return float(len(clique.members)), float(clique.upper)
 
     def details(self) -> dict[str, Any]:
         return {"density": self.density, "least_correlation": self.cut}
+
+    def _graph(self, columns: Floats) -> NDArray[np.bool_]:
+        joined = np.zeros((len(columns), len(columns)), bool)
+        for top, strip in self.correlations(columns):
+            joined[top : top + len(strip), top:] = strip > self.cut
+        return joined | joined.T
 
 
 def default_density(family: Family) -> float:
@@ -175,11 +191,20 @@ def _check_pairs_fit(family: Family) -> None:
 
 def _products(columns: Floats) -> NDArray[np.float32]:
     """Proportional to the sensors' inner products, with a zero diagonal."""
-    longest = math.sqrt(np.einsum("it,it->i", columns, columns).max())
-    rough = np.multiply(columns, 1 / longest, dtype=np.float32, casting="same_kind")
+    longest = math.sqrt(np.vecdot(columns, columns).max())
+    rough = _rounded(columns, np.full(len(columns), 1 / longest))
     products = rough @ rough.T
     np.fill_diagonal(products, 0)
     return products
+
+
+@njit(cache=True, nogil=True)
+def _rounded(columns: Floats, scales: Floats) -> NDArray[np.float32]:
+    rough = np.empty(columns.shape, np.float32)
+    for sensor, scale in enumerate(scales):
+        for t in range(columns.shape[1]):
+            rough[sensor, t] = scale * columns[sensor, t]
+    return rough
 
 
 def _mean_product(members: Floats) -> float:
