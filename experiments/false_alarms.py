@@ -53,7 +53,7 @@ def simulate(tables: int, n_jobs: int) -> dict[str, list[float]]:
 
 
 def cells_above_level(pvalues: dict[str, list[float]]) -> list[tuple[str, float]]:
-    """The default's cells whose false alarms exceed alpha, by Holm-corrected binomial tests at 5%."""
+    """The default's cells with too many false alarms, by Holm-corrected binomial tests at 5%."""
     tests = sorted(
         (binom.sf(np.sum(np.array(values) <= alpha) - 1, len(values), alpha), cell, alpha)
         for cell, values in pvalues.items()
