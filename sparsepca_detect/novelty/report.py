@@ -1,0 +1,119 @@
+"""A novelty test's result in words and in pictures."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from sparsepca_solvers.solution import Floats, Indices
+
+from ..displays import NullDistributionDisplay
+from ..displays.base import DATA_COLOUR, NULL_COLOUR
+from ..results import Detection
+from ..tables import Table, as_table, list_labels
+from ..text import plottable, printable
+from .samples import aligned
+
+FEATURES_NAMED = 5
+POINTS_DRAWN = 20_000  # of each sample
+
+
+def summarise(result: Detection, background: Any, test: Any) -> str:
+    """The verdict, the rows responsible, and the features in which they stand out most."""
+    ordinary, sample = _tables(background, test)
+    statistic = f"The {result.method} statistic is {result.statistic:.4g}"
+    if result.threshold is not None:
+        statistic += f", against a threshold of {result.threshold:.4g} at level {result.alpha:g}"
+    lines = [
+        f"{len(sample.values):,} test rows against {len(ordinary.values):,} of background, in "
+        f"{len(ordinary.names)} feature(s).",
+        f"Null hypothesis: {result.hypothesis}",
+        "",
+        _verdict(result),
+        f"{statistic}.",
+    ]
+    if not result.detected:
+        return "\n".join(lines)
+    order = np.argsort(-result.details["scores"][result.support], kind="stable")
+    rows = printable(list_labels([result.variables[at] for at in order]))
+    lines += [f"{len(order):,} row(s) are responsible. From the most novel: {rows}.", ""]
+    chosen = sample.values[result.support]
+    table = [("feature", "middle 80% of those rows", "of the background")] + [
+        (printable(ordinary.names[j]), _middle(chosen[:, j]), _middle(ordinary.values[:, j]))
+        for j in _most_different(chosen, ordinary.values)[:FEATURES_NAMED]
+    ]
+    first, second = (max(len(row[column]) for row in table) for column in (0, 1))
+    return "\n".join(lines + [f"  {a:{first}}  {b:{second}}  {c}" for a, b, c in table])
+
+
+def draw(result: Detection, background: Any, test: Any) -> Figure:
+    """The test points coloured by score, the scores' histogram and the null distribution.
+
+    The points are shown in the two features where the rows responsible stand out most.
+
+    Examples
+    --------
+    >>> from sparsepca_detect.novelty import NoveltyDetector
+    >>> background, sample = np.random.default_rng(0).normal(size=(2, 200, 3))
+    >>> sample[:50, 2] += 5
+    >>> result = NoveltyDetector(random_state=0).fit(background).test(sample)
+    >>> draw(result, background, sample).axes[0].get_xlabel()
+    '2'
+    """
+    figure = Figure(figsize=(14, 4.4), layout="constrained")
+    points, histogram, null = figure.subplots(1, 3, width_ratios=[1.3, 1, 1])
+    scores = result.details["scores"]
+    # A few extreme scores would otherwise take the whole scale.
+    shown = scores.clip(*np.quantile(scores, [0.002, 0.998], method="nearest"))
+    _draw_points(points, *_tables(background, test), shown, result.support)
+    parts = [np.delete(shown, result.support), shown[result.support]]
+    labels = ["other rows", "responsible" if result.detected else "best candidates"]
+    histogram.hist(parts, 50, stacked=True, color=[NULL_COLOUR, DATA_COLOUR], label=labels)
+    histogram.set(title="Scores", xlabel=f"{result.method} score", ylabel="test rows")
+    histogram.legend(fontsize="small")
+    NullDistributionDisplay.from_result(result, ax=null)
+    figure.suptitle(_verdict(result))
+    return figure
+
+
+def _draw_points(ax: Axes, ordinary: Table, sample: Table, scores: Floats, rows: Indices) -> None:
+    across, *others = _most_different(sample.values[rows], ordinary.values)
+    ax.set(title="Test sample, over the background in grey", xlabel=plottable(sample.names[across]))
+    look: dict[str, Any] = {"s": 6 if len(scores) > 1000 else 16, "lw": 0, "rasterized": True}
+    grey = ordinary.values[:: len(ordinary.values) // POINTS_DRAWN + 1]
+    # Thinning starts from the highest score, and the highest are drawn last.
+    ranked = np.argsort(-scores)
+    thinned = ranked[POINTS_DRAWN // 4 :: len(ranked) // POINTS_DRAWN + 1]
+    drawn = np.concatenate([ranked[: POINTS_DRAWN // 4], thinned])[::-1]
+    if others:
+        ax.set_ylabel(plottable(sample.names[others[0]]))
+        heights, grey_heights = sample.values[drawn, others[0]], grey[:, others[0]]
+    else:
+        ax.set_ylabel("score")
+        heights, grey_heights = scores[drawn], np.full(len(grey), scores.min())
+    ax.scatter(grey[:, across], grey_heights, color="0.8", **look)
+    dots = ax.scatter(sample.values[drawn, across], heights, c=scores[drawn], **look)
+    ax.figure.colorbar(dots, ax=ax, label="score")
+
+
+def _tables(background: Any, test: Any) -> tuple[Table, Table]:
+    ordinary = as_table(background)
+    return ordinary, aligned(as_table(test), ordinary.names)
+
+
+def _verdict(result: Detection) -> str:
+    found = "Detected: the test sample holds something new"
+    return f"{found if result.detected else 'Nothing new was detected'} (p = {result.pvalue:.3g})."
+
+
+def _most_different(chosen: Floats, background: Floats) -> Indices:
+    """The features, by falling Kolmogorov-Smirnov distance between the two sets of rows."""
+    from scipy.stats import ks_2samp
+
+    with np.errstate(divide="ignore", invalid="ignore"):  # in the p-values, which are not used
+        return np.argsort(-ks_2samp(chosen, background, method="asymp").statistic, kind="stable")
+
+
+def _middle(values: Floats) -> str:
+    return "{:.4g} to {:.4g}".format(*np.quantile(values, [0.1, 0.9], method="nearest"))

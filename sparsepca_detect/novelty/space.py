@@ -1,0 +1,85 @@
+"""Put features on one scale, and search for neighbours in them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from sparsepca_solvers.solution import Floats, Indices
+
+TREE_DIMENSIONS = 8  # beyond this a matrix product is faster than a tree
+ENTRIES_AT_ONCE = 2_000_000
+PAIRS_AT_ONCE = 200_000_000  # under a second of brute force, so that Ctrl-C acts
+FARTHEST = 1e30  # in typical differences; squares of this still fit any sum
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Measures each feature from its median, in units of its typical difference."""
+
+    centre: Floats
+    unit: Floats
+
+    @classmethod
+    def of(cls, values: Floats, rescale: bool) -> "Scaling":
+        """Without `rescale` the features share one unit, which keeps their proportions."""
+        ordered = np.sort(values, axis=0)
+        centre = ordered[len(ordered) // 2]
+        unit = np.array([_typical_difference(column) for column in ordered.T])
+        if not rescale:
+            unit[:] = unit.max()
+        return cls(centre, np.where(unit > 0, unit, np.where(centre != 0, np.abs(centre), 1.0)))
+
+    def __call__(self, values: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            return ((values - self.centre) / self.unit).clip(-FARTHEST, FARTHEST)
+
+
+def _typical_difference(ordered: Floats) -> float:
+    """The median distance between two values that differ.
+
+    A standard deviation would let one wild cell flatten its column, and would blow up a column
+    that is nearly always zero.
+    """
+    marks = ordered[np.linspace(0, len(ordered) - 1, min(len(ordered), 128)).round().astype(int)]
+    with np.errstate(over="ignore"):
+        differences = marks[:, None] - marks
+    return float(np.median(differences[differences > 0])) if marks[-1] > marks[0] else 0.0
+
+
+class Search:
+    """Exact nearest neighbours among fixed points."""
+
+    def __init__(self, points: Floats) -> None:
+        self.points = points
+        self.tree = KDTree(points) if points.shape[1] <= TREE_DIMENSIONS else None
+
+    def nearest(
+        self, queries: Floats, k: int, own: Indices | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The distances (float32) and indices (uint32) of each query's k nearest, in order.
+
+        `own` gives each query's index among the points, to leave it out, or -1.
+        """
+        distances = np.empty((len(queries), k), np.float32)
+        indices = np.empty((len(queries), k), np.uint32)
+        step = ENTRIES_AT_ONCE // k + 1
+        if self.tree is None:
+            step = min(step, PAIRS_AT_ONCE // len(self.points) + 1)
+        for start in range(0, len(queries), step):
+            rows = slice(start, start + step)
+            far, found = self._query(queries[rows], k + (own is not None))
+            if own is not None:
+                kept = found != own[rows, None]
+                kept[kept.all(axis=1), -1] = False
+                far, found = far[kept].reshape(-1, k), found[kept].reshape(-1, k)
+            distances[rows], indices[rows] = far, found
+        return distances, indices
+
+    def _query(self, queries: Floats, k: int) -> tuple[Floats, Indices]:
+        if self.tree is not None:
+            far, found = self.tree.query(queries, k)
+            return far.reshape(-1, k), found.reshape(-1, k)
+        from sklearn.neighbors import NearestNeighbors
+
+        return NearestNeighbors(algorithm="brute").fit(self.points).kneighbors(queries, k)
