@@ -152,8 +152,8 @@ def test_the_command_draws_a_plot(command, tmp_path):
     [
         ((), "Give -n, --theta or both"),
         (("-n", 50, "--theta", 1, "--power", 0.9), "Leave out one"),
-        (("-n", 50, "--plot", "table.csv"), "ends in .png"),
-        (("-n", 50, "--plot", "absent/power.png"), "does not exist"),
+        (("-n", 50, "--plot", "table.csv"), ".png"),
+        (("-n", 50, "--plot", "absent/power.png"), "absent"),
     ],
 )
 def test_the_command_refuses_before_it_simulates(command, given, message):

@@ -11,4 +11,6 @@ def estimates(plans):
 def draw_estimates(ax, x, rows, label, **style):
     value, low, high = np.array(rows)
     errors = (value - low, high - value)
-    return ax.errorbar(x, value, errors, **{"marker": "o", "ms": 4, "label": label} | style)
+    return ax.errorbar(
+        x, value, errors, **{"marker": "o", "ms": 4, "capsize": 3, "label": label} | style
+    )

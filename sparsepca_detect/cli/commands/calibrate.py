@@ -8,6 +8,14 @@ import click
 from ..cluster import scheduler_option
 from ..options import METHOD_NAMES, OUTPUT_FILE, echo_json, engine_options, json_option
 
+null_option = click.option(
+    "--null",
+    type=click.Choice(["gaussian", "independent"], case_sensitive=False),
+    default="gaussian",
+    show_default=True,
+    help="Cells are N(0, 1), or columns are independent Gaussians of any mean and scale.",
+)
+
 
 def _values(_: click.Context, option: click.Parameter, given: Sequence[str]) -> list[int | str]:
     """An option's values, whether it was repeated or they were joined by commas."""
@@ -27,13 +35,7 @@ def _list_option(*names: str, **settings: Any) -> Any:
 @_list_option("-p", "--columns", "p", required=True, help="Their columns.")
 @_list_option("-k", "k", required=True, help="Size of the group, or auto.")
 @_list_option("--method", default=["greedy"], show_default=True, help=", ".join(METHOD_NAMES))
-@click.option(
-    "--null",
-    type=click.Choice(["gaussian", "independent"], case_sensitive=False),
-    default="gaussian",
-    show_default=True,
-    help="Cells are N(0, 1), or columns are independent Gaussians of any mean and scale.",
-)
+@null_option
 @click.option(
     "-o",
     "--output",

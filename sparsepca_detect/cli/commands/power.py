@@ -1,14 +1,12 @@
 """``sparsepca-detect power``."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from ..cluster import scheduler_option
 from ..options import OUTPUT_FILE, echo_json, engine_options, json_option, method_option
-
-PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+from .calibrate import null_option
 
 
 @click.command()
@@ -18,13 +16,7 @@ PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 @click.option("--theta", type=float, help="Signal strength. Leave out to find the smallest.")
 @click.option("--power", type=float, help="The power wanted.  [default: 0.8]")
 @method_option("greedy")
-@click.option(
-    "--null",
-    type=click.Choice(["gaussian", "independent"], case_sensitive=False),
-    default="gaussian",
-    show_default=True,
-    help="Test covariances of unit-variance cells, or correlations.",
-)
+@null_option
 @click.option("--known-k/--unknown-k", default=True, help="Whether the test is told k.")
 @click.option("--trials", "n_trials", default=1000, show_default=True, help="Spiked tables.")
 @click.option("--plot", type=OUTPUT_FILE, help="Draw the power curve in a PNG, SVG or PDF file.")
@@ -48,10 +40,12 @@ def command(
         sparsepca-detect power -p 100 -k 5 --theta 1           the rows needed
         sparsepca-detect power -p 100 -k 5 -n 200              the smallest theta
     """
-    if plot is not None:
-        _check_plot_path(Path(plot))
     from ... import planning
 
+    if plot is not None:
+        from ...displays import check_page_path
+
+        check_page_path(plot)
     wanted: dict[str, Any] = {} if power is None else {"power": power}
     if n is not None and theta is not None:
         if wanted:
@@ -73,10 +67,3 @@ def command(
         figure = Figure(layout="constrained")
         plan.plot(figure.subplots())
         figure.savefig(plot, dpi=150)
-
-
-def _check_plot_path(path: Path) -> None:
-    if path.suffix.lower() not in PLOT_SUFFIXES:
-        raise ValueError(f"--plot takes a file name that ends in {', '.join(PLOT_SUFFIXES)}.")
-    if not path.parent.is_dir():
-        raise ValueError(f"Cannot write {path}: the folder {path.parent} does not exist.")
