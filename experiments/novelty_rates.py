@@ -50,8 +50,8 @@ def _digit_trial(digit, n_planted, rng):
     found = is_planted[result.support]
     return {
         "detected": result.detected,
-        "precision": found.mean(),
-        "recall": found.sum() / n_planted,
+        "precision": found.mean() if result.detected else np.nan,
+        "recall": found.sum() / n_planted if result.detected else np.nan,
         "AUC": roc_auc_score(is_planted, result.details["scores"]),
         "LOF's AUC": roc_auc_score(
             is_planted, peer_scores("LocalOutlierFactor", background, test, 0)
@@ -59,17 +59,22 @@ def _digit_trial(digit, n_planted, rng):
     }
 
 
-def main(n_tables=200):
+def print_false_alarms(n_tables=200):
     print(f"False alarms in {n_tables} tables at alpha = 0.05:", *EVALUATORS)
     for null in NULLS:
         pvalues = np.array([null_pvalues(name, null, n_tables, 19) for name in EVALUATORS])
         print(f"  {null:22}", *(f"{rate:6.1%}" for rate in (pvalues <= 0.05).mean(axis=1)))
+
+
+def print_digits():
+    """Precision and recall are those of the trials that detect."""
     rng = np.random.default_rng(0)
     for n_planted in 15, 30, 60:
         trials = [_digit_trial(digit, n_planted, rng) for digit in list(range(10)) * 3]
-        means = (f"{key} {np.mean([trial[key] for trial in trials]):.3f}" for key in trials[0])
+        means = (f"{key} {np.nanmean([trial[key] for trial in trials]):.3f}" for key in trials[0])
         print(f"{n_planted} digits planted:", ", ".join(means))
 
 
 if __name__ == "__main__":
-    main()
+    print_false_alarms()
+    print_digits()

@@ -26,7 +26,7 @@ def check_size(n_rows: int, n_features: int) -> None:
     if n_rows > most:
         raise ValueError(
             f"With {n_features} feature(s) the two samples together can have at most {most:,} "
-            f"rows, not {n_rows:,}. Take a random subsample, or split the test sample."
+            f"rows, and here are {n_rows:,}. Take a random subsample, or split the test sample."
         )
 
 
@@ -45,9 +45,10 @@ def check_complete(table: Table, role: str) -> None:
 def aligned(test: Table, names: Sequence[Hashable]) -> Table:
     """The test sample with its columns in the background's order.
 
-    Columns are matched by name, unless either table has none.
+    Columns are matched by name, in any letter case, unless either table has none.
     """
-    ours, theirs = list(names), list(test.names)
+    check_size(*test.values.shape)
+    ours, theirs = list(names), respelt(test.names, names)
     if ours == theirs:
         return test
     if any(labels == list(range(len(labels))) for labels in (ours, theirs)):
@@ -73,6 +74,15 @@ def aligned(test: Table, names: Sequence[Hashable]) -> Table:
             "than once, so they cannot be matched."
         )
     return Table(test.values[:, [theirs.index(name) for name in ours]], ours, test.row_names)
+
+
+def respelt(names: Sequence[Hashable], like: Sequence[Hashable]) -> list[Hashable]:
+    """The names, in the letter case of `like` wherever that leaves no doubt which is meant."""
+    own, other = ([str(name).casefold() for name in labels] for labels in (names, like))
+    return [
+        like[other.index(key)] if own.count(key) == other.count(key) == 1 else name
+        for name, key in zip(names, own, strict=True)
+    ]
 
 
 def _listed(labels: Sequence[Hashable]) -> str:

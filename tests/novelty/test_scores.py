@@ -157,6 +157,14 @@ def test_bad_input_is_named(background, test, settings, message):
         scores(background, test, **settings)
 
 
+def test_letter_case_is_forgiven_only_where_it_is_unambiguous():
+    np.testing.assert_array_equal(
+        scores(frame("ab"), frame("AB")[["B", "A"]]), scores(frame("ab"), frame("ab"))
+    )
+    with pytest.raises(ValueError, match="background: A"):
+        scores(frame("aA"), frame("ab"))
+
+
 def test_scores_need_a_background():
     with pytest.raises(NotFittedError):
         NoveltyDetector().novelty_scores(np.ones((3, 2)))

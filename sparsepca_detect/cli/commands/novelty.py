@@ -93,8 +93,10 @@ def _load(path: str, role: str, reading: Reading) -> "pd.DataFrame":
 
 
 def _shared(first: "pd.DataFrame", second: "pd.DataFrame") -> tuple["pd.DataFrame", "pd.DataFrame"]:
+    from ...novelty.samples import respelt
     from ...tables import list_labels
 
+    second = second.set_axis(respelt(second.columns, first.columns), axis=1)
     names = first.columns.intersection(second.columns, sort=False)
     if names.empty:
         return first, second  # for the detector to say how they differ
