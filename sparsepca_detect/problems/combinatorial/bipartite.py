@@ -129,7 +129,7 @@ class Bicliques(CellFamily):
         return self._cells(*(sides[::-1] if self._turned else sides))
 
     def log_likelihood_ratio(self, x: Floats, mu: float) -> float:
-        """Past the exact size: the ratio of the margins alone, plus the terms near the best block."""
+        """Past the exact size: the margins' own ratio, plus the terms near the best block."""
         matrix, a, b = self._oriented(mu * x)
         if not self.ratio_approximation:
             by_row_set = log_elementary(_summed(matrix, self._row_sets), b)

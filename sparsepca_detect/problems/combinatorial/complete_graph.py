@@ -116,7 +116,7 @@ class SpanningTrees(EdgeFamily):
         return self._ratio_of_total(_log_tree_sum(mu * x, self.m), mu)
 
     def log_overlap_law(self) -> Floats:
-        """Counts the pairs of trees through each forest, then includes and excludes, in integers."""
+        """Counts pairs of trees through each forest, then includes and excludes, in integers."""
         m, counts = self.m, np.zeros(self.m, object)
         for edges in range(m):
             parts, term, total = m - edges, m**edges, 0
@@ -165,7 +165,7 @@ class Cliques(EdgeFamily):
         return self._among(heaviest_subset(_square(x, self.m), self.k))
 
     def log_likelihood_ratio(self, x: Floats, mu: float) -> float:
-        """Past the exact size: the ratio of the degrees alone, plus the terms near the best clique."""
+        """Past the exact size: the degrees' own ratio, plus the terms near the best clique."""
         m, k, weights = self.m, self.k, _square(x, self.m)
         if not self.ratio_approximation:
             return self._ratio_of_total(log_sum_exp(subset_weights(mu * weights, k)), mu)

@@ -13,7 +13,7 @@ TAIL = 3.6541528853610088  # where the lowest of that many layers of equal area 
 
 
 def _layer_edges() -> Floats:
-    """The widths of the layers that cover exp(-x^2 / 2), from the bottom. The lowest holds the tail."""
+    """The widths of the layers that cover exp(-x^2 / 2), from the lowest, which holds the tail."""
     height = math.exp(-(TAIL**2) / 2)
     area = TAIL * height + math.sqrt(math.pi / 2) * math.erfc(TAIL / math.sqrt(2))
     edges = [area / height, TAIL]
