@@ -18,8 +18,8 @@ TARGET = 0.1
 
 
 def simulate(quick):
-    p, n_trials = (8, 2) if quick else (250, 100)
-    rows = [30, 300] if quick else [30, 100, 300, 1_000, 3_000, 10_000, 30_000, 100_000]
+    p, n_trials = (8, 2) if quick else (250, 50)
+    rows = [30, 300] if quick else [100, 300, 1_000, 3_000, 10_000, 30_000, 100_000, 300_000]
     truth, curves = reference(p), {}
     for label, (structure, threshold) in STRUCTURES.items():
         choices = {"threshold": threshold, "procedure": "plug-in", "n_trials": n_trials}

@@ -44,11 +44,13 @@ def draw(numbers):
     laws = ["Gaussian", *(f"t({df})" for df in FREEDOMS[1:])]
     axes = figure.subplots(1, len(PANELS))
     for ax, (panel, title) in zip(axes, PANELS.items(), strict=True):
-        for similarity, points in numbers["curves"][panel].items():
+        for marker, (similarity, points) in zip(
+            "osx", numbers["curves"][panel].items(), strict=True
+        ):
             label = f"{similarity}, {TESTS[similarity]} test"
-            ax.errorbar(laws, *np.transpose(points), marker="o", label=label)
+            ax.errorbar(laws, *np.transpose(points), marker=marker, fillstyle="none", label=label)
         ax.set_title(title, size="medium")
-        ax.set_ylim(0)
+        ax.set_ylim(-0.03 * ax.get_ylim()[1])
     axes[-1].axhline(0.05, color="0.5", linestyle="dotted", label="nominal level")
     axes[-1].legend()
     figure.suptitle(f"{numbers['n']} rows with {numbers['p']} stocks' correlations")

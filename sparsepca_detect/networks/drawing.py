@@ -53,13 +53,17 @@ def draw_network(network: "Network", groups: Any, ax: Axes) -> Axes:
     stability = None if network.stability is None else network.stability[among]
     keys = _draw_edges(ax, places, network.adjacency[among], network.weights[among], stability)
     colours, group_keys = _colours(labels, groups)
-    ax.scatter(*places.T, s=np.clip(50_000 / len(drawn), 10, 300), c=colours, zorder=2)
+    ax.scatter(places[:, 0], places[:, 1], np.clip(50_000 / len(drawn), 10, 300), colours, zorder=2)
     if len(drawn) <= MAX_LABELLED:
         size = np.clip(70 / np.sqrt(len(drawn)), 5.5, 10)
         for (x, y), label in zip(places, labels, strict=True):
             ax.text(x, y, plottable(label), size=size, ha="center", va="center", in_layout=False)
     if keys := group_keys | keys:
-        below = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "frameon": False}
+        below: dict[str, Any] = {
+            "loc": "upper center",
+            "bbox_to_anchor": (0.5, 0),
+            "frameon": False,
+        }
         ax.legend(list(keys.values()), list(keys), ncols=4, fontsize="small", **below)
     ax.margins(0.06)
     return ax
@@ -111,7 +115,8 @@ def _draw_edges(
     for style, chosen in (("solid", ~shaky), ("dotted", shaky)):
         if chosen.any():
             looks = {"linewidths": widths[chosen], "colors": colours[chosen], "alpha": opacity}
-            ax.add_collection(LineCollection(segments[chosen], linestyles=style, zorder=1, **looks))
+            lines = LineCollection(list(segments[chosen]), linestyles=style, zorder=1, **looks)
+            ax.add_collection(lines)
     keys = {}
     if (values < 0).any():
         keys["negative weight"] = Line2D([], [], color=NEGATIVE)

@@ -4,6 +4,7 @@ import warnings
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ MAX_VARIABLES = 10_000
 MAX_RESAMPLES = 1_000_000
 PAIRS_AT_ONCE = 200_000_000
 STRONG_MEMORY = 0.5  # the typical column's correlation with its previous row
+MEMORY_ROWS = 2_000  # enough to measure that
 
 
 def identify(
@@ -103,10 +105,10 @@ def identify(
     names = _checked_names(table.names)
     present = ~np.isnan(table.values)
     usable = present.all(axis=1) if rule.similarity == "partial" else present.any(axis=1)
-    columns, notes = np.ascontiguousarray(table.values[usable].T), []
+    columns, notes = table.values.T.compress(usable, axis=1), []
     p, n = columns.shape
-    if n < len(usable):
-        notes.append(f"Left out {len(usable) - n:,} row(s) for their missing cells.")
+    if n < len(present):
+        notes.append(f"Left out {len(present) - n:,} row(s) for their missing cells.")
     rule.check_rows(n, p)
     check_count("block_length", block_length, 1, max(1, n // 2))
 
@@ -178,7 +180,7 @@ def _checked_names(names: Sequence[Hashable]) -> tuple[Hashable, ...]:
 def _why_singular(columns: Floats, names: Sequence[Hashable]) -> str:
     scores = standardised(columns)
     relation = np.abs(np.linalg.eigh(scores @ scores.T)[1][:, 0])
-    involved = [printable(names[j]) for j in np.flatnonzero(relation > 1e-3 * relation.max())]
+    involved = [*map(printable, compress(names, relation > 1e-3 * relation.max()))]
     cause = "is constant" if len(involved) == 1 else "are tied by an exact linear relation"
     return (
         f"Partial correlations are undefined, because {list_labels(involved)} {cause}. "
@@ -193,15 +195,15 @@ def _undefined(weights: Floats, names: Sequence[Hashable], rule: Procedure, n: i
     cause = f"a column is constant, or they share fewer than {rule.overlap_needed(n)} rows"
     if 2 * count == gaps.size - len(names):
         raise ValueError(f"No pair of columns has a similarity: {cause}.")
-    alone = [printable(names[j]) for j in np.flatnonzero(gaps.sum(axis=1) == len(names) - 1)]
+    alone = [*map(printable, compress(names, gaps.sum(axis=1) == len(names) - 1))]
     outcome = f" That leaves {list_labels(alone)} without any." if alone else ""
     return f"{count:,} pair(s) have no similarity, and so no edge: {cause}.{outcome}"
 
 
 def _memory(columns: Floats) -> str | None:
-    scores = filled(standardised(columns))
+    scores = filled(standardised(columns[:, :MEMORY_ROWS]))
     typical = np.median(np.einsum("ij,ij->i", scores[:, 1:], scores[:, :-1]))
-    if typical < max(STRONG_MEMORY, 4 / np.sqrt(columns.shape[1])):
+    if typical < max(STRONG_MEMORY, 4 / np.sqrt(scores.shape[1])):
         return None
     return (
         f"Each row resembles the one before it (autocorrelation {typical:.2f}), which makes "

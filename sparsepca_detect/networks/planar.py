@@ -12,7 +12,7 @@ A search that fails has met every vertex that u can still be joined to. The othe
 for good, so most candidates cost one look-up.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 from sparsepca_solvers.solution import Indices
 
 Links = NDArray[np.int32]
+Index = Any  # in a kernel, Python's and NumPy's integers are one type
 
 NONE = -1
 ROWS, FACES, EDGES = range(3)  # places in `Pieces.counts`
@@ -137,7 +138,7 @@ def _search(u: int, v: int, pieces: Pieces, lists: Lists, trail: Trail) -> bool:
     reached_by[:], entrance[:n_faces] = NONE, NONE
     crossed, queue = np.zeros(pieces.counts[ROWS], np.bool_), np.empty(n_faces, np.int32)
 
-    def enter(side: int, source: int, size: int) -> int:
+    def enter(side: Index, source: int, size: int) -> int:
         for own in (side, side ^ 1):
             if entrance[face[own]] == NONE:
                 entrance[face[own]] = side if source == NONE else own
@@ -146,7 +147,7 @@ def _search(u: int, v: int, pieces: Pieces, lists: Lists, trail: Trail) -> bool:
         return size
 
     def enter_other_blocks(vertex: int, own_block: int, size: int) -> int:
-        side = np.intp(lists.at_vertex[vertex])
+        side: Index = np.intp(lists.at_vertex[vertex])
         while side != NONE:
             if block[side >> 1] != own_block:
                 size = enter(side, NONE, size)
@@ -185,9 +186,9 @@ def _insert(
         face = trail.reached_by[last]
         while trail.origin[face] != NONE:
             face = pieces.face[trail.origin[face]]
-        start = np.intp(pieces.end[trail.entrance[face]])
+        start: Index = np.intp(pieces.end[trail.entrance[face]])
         on_trail[pieces.block[trail.entrance[face] >> 1]] = True
-        side = lists.at_vertex[start]
+        side: Index = lists.at_vertex[start]
         while side != NONE and pieces.end[side ^ 1] != last:
             side = lists.next_at_vertex[side]
         if side == NONE:

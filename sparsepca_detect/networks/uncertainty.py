@@ -1,7 +1,6 @@
 """How far a procedure's graph lies from a known reference network."""
 
 import math
-import numbers
 import warnings
 from dataclasses import dataclass, field
 from functools import partial
@@ -78,6 +77,81 @@ class Risk:
     def standard_error(self) -> float:
         """Of `fraction_of_errors`."""
         return float(self.fractions.std(ddof=1) / math.sqrt(len(self.fractions)))
+
+
+class _Study:
+    """A reference network, the law of the rows, and a procedure."""
+
+    def __init__(
+        self, reference: Any, structure: str, df: float, max_work: float, choices: dict[str, Any]
+    ) -> None:
+        check_choice("structure", structure, STRUCTURES + VERTEX_SETS)
+        if not df >= 1:
+            raise ValueError(f"df must be at least 1, not {df!r}.")
+        self.structure, self.df, self.max_work = structure, df, max_work
+        graph = "threshold" if structure in VERTEX_SETS else structure
+        self.losses = checked_losses(choices.get("losses"))
+        if graph in ("mst", "pmfg") or choices.get("procedure") not in (None, "optimal"):
+            choices = choices | {"losses": None}  # they only weigh the risk
+        self.rule = rule = choose_procedure(graph, **choices)
+        correlations, self.root = _correlations_and_root(reference)
+        if rule.similarity == "partial":
+            weights = partial_correlations(correlations)
+            if np.isnan(weights).any():
+                raise ValueError("Partial correlations need a reference that has an inverse.")
+        elif rule.similarity == "spearman" and df < math.inf:
+            raise ValueError("Spearman's true similarities are known for Gaussian rows alone.")
+        else:
+            weights = convert_threshold(correlations, "pearson", rule.similarity)
+        self.truth, self.proven = self._parts(plug_in(weights, graph, rule.threshold), weights)
+        # Where the covariance matrix is all that counts, it can be drawn without its rows.
+        self.needs_rows = not (
+            df == math.inf and rule.test is None and rule.similarity in ("pearson", "partial")
+        )
+        self.most_rows = (
+            MAX_SIMULATED_CELLS // len(weights) if self.needs_rows else MAX_SIMULATED_ROWS
+        )
+        if rule.similarity == "kendall":
+            self.most_rows = min(self.most_rows, MAX_KENDALL_ROWS)
+
+    def risk(self, n: int, n_trials: int, engine: MonteCarlo) -> Risk:
+        check_count("n", n, 1, self.most_rows)
+        check_count("n_trials", n_trials, 2, MAX_DRAWS)
+        self.rule.check_rows(n, len(self.root))
+        false, missed, fractions, proven = np.array(engine.map(partial(self._trial, n), n_trials)).T
+        if not (self.proven and proven.all()):
+            warnings.warn(
+                f"Some searches for the {self.structure} ran out of budget, and their unproven "
+                "sets may add to the errors. Raise max_work.",
+                stacklevel=3,
+            )
+        return Risk(false, missed, fractions, self.losses)
+
+    def _trial(self, n: int, rng: Generator) -> tuple[int, int, float, bool]:
+        rule, p = self.rule, len(self.root)
+        if self.needs_rows or n <= p:
+            columns = self.root @ rng.standard_normal((p, n))
+            if self.df < math.inf:
+                columns /= np.sqrt(rng.chisquare(self.df, n))
+            weights, adjacency, _ = rule.apply(columns)
+        else:  # Bartlett's factor of a Wishart matrix
+            factor = np.tril(rng.standard_normal((p, p)), -1)
+            np.fill_diagonal(factor, np.sqrt(rng.chisquare(n - 1 - np.arange(p))))
+            weights = cosines(self.root @ factor, recentre=False)
+            if rule.similarity == "partial":
+                weights = partial_correlations(weights)
+            adjacency = plug_in(weights, rule.structure, rule.threshold)
+        found, proven = self._parts(adjacency, weights)
+        return *_errors(found, self.truth, self.structure), proven
+
+    def _parts(self, adjacency: Bools, weights: Floats) -> tuple[Bools, bool]:
+        """Which pairs, or vertices, are in the structure, and whether that is proven."""
+        if self.structure not in VERTEX_SETS:
+            return pairs(adjacency), True
+        members, _, proven = extreme_set(
+            adjacency, weights, joined=self.structure == "clique", max_work=self.max_work
+        )
+        return np.isin(np.arange(len(weights)), members), proven
 
 
 def count_errors(found: Network, reference: Network) -> Errors:
@@ -179,81 +253,6 @@ def rows_needed(
 
     rows = first_reaching(accuracy, 1 - error, Axis("n", least, most, 2), 256, halvings=4)
     return math.ceil(rows) if rows < math.inf else None
-
-
-class _Study:
-    """A reference network, the law of the rows, and a procedure."""
-
-    def __init__(
-        self, reference: Any, structure: str, df: float, max_work: float, choices: dict[str, Any]
-    ) -> None:
-        check_choice("structure", structure, STRUCTURES + VERTEX_SETS)
-        if not isinstance(df, numbers.Real) or not df >= 1:
-            raise ValueError(f"df must be at least 1, not {df!r}.")
-        self.structure, self.df, self.max_work = structure, df, max_work
-        graph = "threshold" if structure in VERTEX_SETS else structure
-        self.losses = checked_losses(choices.get("losses"))
-        if graph in ("mst", "pmfg") or choices.get("procedure") not in (None, "optimal"):
-            choices = choices | {"losses": None}  # they only weigh the risk
-        self.rule = rule = choose_procedure(graph, **choices)
-        correlations, self.root = _correlations_and_root(reference)
-        if rule.similarity == "partial":
-            weights = partial_correlations(correlations)
-            if np.isnan(weights).any():
-                raise ValueError("Partial correlations need a reference that has an inverse.")
-        elif rule.similarity == "spearman" and df < math.inf:
-            raise ValueError("Spearman's true similarities are known for Gaussian rows alone.")
-        else:
-            weights = convert_threshold(correlations, "pearson", rule.similarity)
-        self.truth, self.proven = self._parts(plug_in(weights, graph, rule.threshold), weights)
-        # Where the covariance matrix is all that counts, it can be drawn without its rows.
-        self.needs_rows = not (
-            df == math.inf and rule.test is None and rule.similarity in ("pearson", "partial")
-        )
-        self.most_rows = (
-            MAX_SIMULATED_CELLS // len(weights) if self.needs_rows else MAX_SIMULATED_ROWS
-        )
-        if rule.similarity == "kendall":
-            self.most_rows = min(self.most_rows, MAX_KENDALL_ROWS)
-
-    def risk(self, n: int, n_trials: int, engine: MonteCarlo) -> Risk:
-        check_count("n", n, 1, self.most_rows)
-        check_count("n_trials", n_trials, 2, MAX_DRAWS)
-        self.rule.check_rows(n, len(self.root))
-        false, missed, fractions, proven = np.array(engine.map(partial(self._trial, n), n_trials)).T
-        if not (self.proven and proven.all()):
-            warnings.warn(
-                f"Some searches for the {self.structure} ran out of budget, and their unproven "
-                "sets may add to the errors. Raise max_work.",
-                stacklevel=3,
-            )
-        return Risk(false, missed, fractions, self.losses)
-
-    def _trial(self, n: int, rng: Generator) -> tuple[int, int, float, bool]:
-        rule, p = self.rule, len(self.root)
-        if self.needs_rows or n <= p:
-            columns = self.root @ rng.standard_normal((p, n))
-            if self.df < math.inf:
-                columns /= np.sqrt(rng.chisquare(self.df, n))
-            weights, adjacency, _ = rule.apply(columns)
-        else:  # Bartlett's factor of a Wishart matrix
-            factor = np.tril(rng.standard_normal((p, p)), -1)
-            np.fill_diagonal(factor, np.sqrt(rng.chisquare(n - 1 - np.arange(p))))
-            weights = cosines(self.root @ factor, recentre=False)
-            if rule.similarity == "partial":
-                weights = partial_correlations(weights)
-            adjacency = plug_in(weights, rule.structure, rule.threshold)
-        found, proven = self._parts(adjacency, weights)
-        return *_errors(found, self.truth, self.structure), proven
-
-    def _parts(self, adjacency: Bools, weights: Floats) -> tuple[Bools, bool]:
-        """Which pairs, or vertices, are in the structure, and whether that is proven."""
-        if self.structure not in VERTEX_SETS:
-            return pairs(adjacency), True
-        members, _, proven = extreme_set(
-            adjacency, weights, joined=self.structure == "clique", max_work=self.max_work
-        )
-        return np.isin(np.arange(len(weights)), members), proven
 
 
 def _errors(found: Bools, truth: Bools, structure: str) -> Errors:
