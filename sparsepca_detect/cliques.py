@@ -198,10 +198,12 @@ class _Searcher:
             return vertices, size
         rows, depths = pack(_among(self.joined, vertices)), min(enough, n) + 1
         stack = Stack(
-            np.empty((depths, rows.shape[1]), np.uint64),
-            *np.empty((2, depths, n), np.int16),
-            *np.full((2, depths), -1),
-            np.zeros(depths),
+            candidates=np.empty((depths, rows.shape[1]), np.uint64),
+            order=np.empty((depths, n), np.int16),
+            colours=np.empty((depths, n), np.int16),
+            left=np.full(depths, -1),
+            chosen=np.full(depths, -1),
+            totals=np.zeros(depths),
         )
         stack.candidates[0] = pack(np.ones((1, n), bool))
         best, depth = np.full(n, -1), 0

@@ -24,10 +24,11 @@ def unpack(words: Words, n: int) -> Bools:
     return np.unpackbits(words.view(np.uint8), axis=-1, count=n, bitorder="little").view(bool)
 
 
-@intrinsic
-def count_bits(_: Any, word: Any) -> Any:
-    """The number of ones in a word."""
+def _population_count(_: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda _, builder, __, words: builder.ctpop(words[0])
+
+
+count_bits: Any = intrinsic(_population_count)  # for kernels: the number of ones in a word
 
 
 @njit(inline="always")
@@ -36,7 +37,7 @@ def lowest_bit(word: np.uint64) -> int:
 
 
 @njit(inline="always")
-def bit(vertex: int) -> np.uint64:
+def bit(vertex: int | np.integer) -> np.uint64:
     """The mask of a vertex within its word, which is word ``vertex >> 6``."""
     return np.uint64(1) << np.uint64(vertex & 63)
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from sparsepca_solvers.solution import Floats, Indices
 
@@ -18,8 +19,8 @@ class Stack(NamedTuple):
     """One row for each depth of the search."""
 
     candidates: Words
-    order: Indices  # the candidates, by colour
-    colours: Indices
+    order: NDArray[np.int16]  # the candidates, by colour
+    colours: NDArray[np.int16]
     left: Indices  # how many of `order` are still to be tried, or -1 before colouring
     chosen: Indices
     totals: Floats  # the weight of the vertices chosen above

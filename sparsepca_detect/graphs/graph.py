@@ -150,7 +150,8 @@ def _loop_notes(count: int) -> tuple[str, ...]:
 
 def _from_networkx(network: Any) -> Graph:
     index = {label: place for place, label in enumerate(network)}
-    directed, weighted, ends = network.is_directed(), False, []
+    directed, weighted = network.is_directed(), False
+    ends: list[int] = []
     for u, v, weight in network.edges(data="weight", default=1):
         if directed and not network.has_edge(v, u):
             raise ValueError(

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 from scipy import sparse
 
 from sparsepca_solvers.solution import Indices
@@ -55,7 +56,7 @@ def upward_triangles(n: int, edges: Edges) -> tuple[sparse.csr_array, Indices]:
 
 @njit(cache=True, nogil=True)
 def _count_upward(
-    starts: Indices, targets: Indices, counts: Indices, marks: Indices, v: int
+    starts: Indices, targets: Indices, counts: Indices, marks: NDArray[np.uint8], v: int
 ) -> int:
     """Fill `counts` from vertex v for a bounded time, and return the next vertex."""
     work = 0

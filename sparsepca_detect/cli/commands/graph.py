@@ -147,7 +147,7 @@ def _run(graph: "Graph", test: str, given: dict[str, Any]) -> tuple[dict[str, An
     fields = result.to_dict() | scalars
     lines = [f"Null hypothesis ({result.null}): {result.hypothesis}", "", _verdict(result, test)]
     if result.detected or test != "communities":  # noise has a best split too, of no meaning
-        lines.append(finding + _listed(fields["variables"]))
+        lines.append(finding + _listed([str(name) for name in result.variables]))
     return fields, lines
 
 

@@ -23,7 +23,7 @@ def clique_evidence(
     Only the `allowed` vertices can be members; the others get minus infinity.
     """
     allowed = np.ones(centred.n, bool) if allowed is None else allowed
-    prior = min(k / max(np.count_nonzero(allowed), 1), 0.5)
+    prior = min(k / max(int(allowed.sum()), 1), 0.5)
     chances = (allowed * prior).astype(np.float32)
     earlier = np.zeros_like(chances)
     lift = (1 - null.probability) or 1.0  # of an entry's mean, between two members

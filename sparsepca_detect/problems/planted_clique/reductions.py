@@ -33,7 +33,7 @@ def _bipartite(joined: Bools, null: ErdosRenyi, rng: Generator) -> Floats:
 
 def _signed(links: Bools, null: ErdosRenyi, rng: Generator) -> Floats:
     """Standardised links, each sample's times a random sign, which turns a mean into a spike."""
-    cells = links - null.probability
+    cells = np.subtract(links, null.probability, dtype=float)
     cells *= rng.choice([-1.0, 1.0], links.shape[1]) / null.spread
     return cells
 

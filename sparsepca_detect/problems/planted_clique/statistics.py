@@ -74,7 +74,7 @@ class LargestEigenvalue:
 
     def _start(self) -> Singles:
         """Mostly flat, as a clique overlaps that; the ripple is for regular graphs."""
-        return 1 + np.sin(np.arange(self.null.n) ** 2).astype(np.float32) / 2
+        return (1 + np.sin(np.arange(self.null.n) ** 2) / 2).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class MessagePassing:
         return np.bitwise_count(rows[likely] & pack(chosen)).sum() / 2, likely
 
 
-STATISTICS = {
+STATISTICS: dict[str, type[MessagePassing | LargestEigenvalue | LargestDegree | EdgeCount]] = {
     "message-passing": MessagePassing,
     "spectral": LargestEigenvalue,
     "degree": LargestDegree,
