@@ -156,3 +156,17 @@ def test_copies_of_a_column_are_joined(rng, similarity):
     X = rng.standard_normal((100, 3))[:, [0, 0, 1, 2]]
     network = identify(X, "threshold", similarity=similarity, threshold=0.7)
     assert list(network.graph.edges) == [(0, 1)]
+
+
+def test_spearman_holds_its_level_on_heavy_tails(rng, assert_level):
+    """No formula gives the true similarity here, so a long sample does."""
+    truth = stats.spearmanr(student_rows(rng, equicorrelated(2, 0.5), 400_000)).statistic
+    tables = (student_rows(rng, equicorrelated(30, 0.5), 100) for _ in range(100))
+    graphs = (identify(X, "threshold", similarity="spearman", threshold=truth) for X in tables)
+    assert_level([graph.n_edges == 0 for graph in graphs], 0.05)
+
+
+@pytest.mark.parametrize("similarity", ["pearson", "partial", "sign", "kendall", "spearman"])
+def test_the_fewest_rows_settle_nothing(rng, similarity):
+    X = rng.standard_normal((3, 2))
+    assert len(identify(X, "threshold", similarity=similarity, threshold=0.5).undecided) == 1
