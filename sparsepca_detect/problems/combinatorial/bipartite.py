@@ -130,20 +130,21 @@ class Bicliques(CellFamily):
 
     def log_likelihood_ratio(self, x: Floats, mu: float) -> float:
         """Past the exact size: the margins' own ratio, plus the terms near the best block."""
-        matrix, a, b = self._oriented(mu * x)
+        matrix, a, b = self._oriented(x)
         if not self.ratio_approximation:
-            by_row_set = log_elementary(_summed(matrix, self._row_sets), b)
+            by_row_set = log_elementary(mu * _summed(matrix, self._row_sets), b)
             return self._ratio_of_total(log_sum_exp(by_row_set), mu)
         # A fit by row and column means misses this share of a block's squared length.
         unseen = (1 - a / matrix.shape[0]) * (1 - b / matrix.shape[1])
+        row_means, column_means = mu * matrix.mean(axis=1), mu * matrix.mean(axis=0)
         fitted = (
-            log_elementary(b * matrix.mean(axis=1)[None], a)[0]
-            + log_elementary(a * matrix.mean(axis=0)[None], b)[0]
-            + self.size * (unseen * mu**2 / 2 - matrix.mean())
+            log_elementary(b * row_means[None], a)[0]
+            + log_elementary(a * column_means[None], b)[0]
+            + self.size * (unseen * mu**2 / 2 - row_means.mean())
         )
         # Near the best block, changes of rows and of columns are almost independent.
         rows, columns = self._best_block(matrix, a, b)
-        by_row, by_column = matrix[:, columns].sum(axis=1), matrix[rows].sum(axis=0)
+        by_row, by_column = mu * matrix[:, columns].sum(axis=1), mu * matrix[rows].sum(axis=0)
         nearby = log_elementary(by_row[None], a)[0] + log_elementary(by_column[None], b)[0]
         return self._ratio_of_total(np.logaddexp(fitted, nearby - by_row[rows].sum()), mu)
 

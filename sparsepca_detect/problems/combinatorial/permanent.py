@@ -47,7 +47,7 @@ def log_permanent_by_scaling(logs: Floats) -> float:
         column_scales /= column_sums
         if np.abs(column_sums - 1).max() < SCALING_TOLERANCE:
             break
-    squares = row_scales**2 @ (weights * weights) @ column_scales**2
+    squares = row_scales**2 @ np.square(weights, out=weights) @ column_scales**2
     scaled = math.lgamma(m + 1) - m * math.log(m) + (squares - 1) / 2
     return scaled + shift - np.log(row_scales * column_scales).sum()
 
@@ -56,7 +56,8 @@ def _rescaled(logs: Floats, safe_range: float) -> tuple[Floats, float]:
     """Weights of at most 1 whose permanent cannot underflow, and the log of what they lack."""
     top = logs.max()
     if top - logs.min() < safe_range:
-        return np.exp(logs - top), len(logs) * top
+        weights = logs - top
+        return np.exp(weights, out=weights), len(logs) * top
     # The prices of the assignment problem bring its best matching to 1, and nothing above it.
     logs = logs[:, best_assignment(logs)]
     gains, prices = logs - logs.diagonal()[:, None], np.zeros(len(logs))

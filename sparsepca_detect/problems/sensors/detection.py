@@ -16,7 +16,7 @@ from ...engine import Bounds, MonteCarlo, Seed
 from ...nulls import HYPOTHESES
 from ...preparation import MIN_ROWS, Prepared, prepare
 from ...results import Detection
-from ...robust.pipeline import Adjustments
+from ...robust.adjustments import Adjustments
 from ...statistic import Draw, judge_table
 from ...tables import Table, as_table
 from ..combinatorial.family import Family
