@@ -73,8 +73,12 @@ def cases():
         for evaluator, name in ("excess", "plain classifier"), ("isolation", "LocalOutlierFactor"):
             ours, peer = partial(_scores, evaluator, *samples), partial(peer_scores, name, *samples)
             yield Case(f"{evaluator} scores, {size}", ours, name, partial(peer, 0))
-    for evaluator, n in ("excess", 10_000), ("isolation", 10_000), ("clustering", 2000):
-        samples = _samples(plane, n)
+    for evaluator, problem, n in (
+        ("excess", plane, 10_000),
+        ("isolation", others()["scattered"], 10_000),  # blind to the bulk, it would stop early
+        ("clustering", plane, 2000),
+    ):
+        samples = _samples(problem, n)
         yield Case(
             f"{evaluator} test, {n:,} + {n:,} points in 2-D",
             partial(_test, evaluator, *samples),
