@@ -16,12 +16,12 @@ if TYPE_CHECKING:
     from .estimator import SparsePCADetector as SparsePCADetector
     from .group import GroupDetection as GroupDetection
     from .results import Detection as Detection
-    from .robust.pipeline import Adjustments as Adjustments
+    from .robust.adjustments import Adjustments as Adjustments
     from .samplers import sample_spiked as sample_spiked
 
 # Names load on first use, so that the command's help does not wait for Numba or scikit-learn.
 _HOMES = {
-    "Adjustments": ".robust.pipeline",
+    "Adjustments": ".robust.adjustments",
     "Calibration": ".calibration",
     "Detection": ".results",
     "GroupDetection": ".group",

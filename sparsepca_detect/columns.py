@@ -1,6 +1,7 @@
 """Arithmetic on tables that hold one variable in each row, with NaN for a missing cell."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sparsepca_solvers.solution import Floats
 
@@ -46,14 +47,19 @@ def orthonormal(directions: Floats) -> Floats:
     return rows[sizes > 1e-7]
 
 
+def present_grams(missing: NDArray[np.bool_], basis: Floats) -> Floats:
+    """For each row of `missing`, the orthonormal `basis`'s Gram matrix on the other cells."""
+    products = (basis[:, None] * basis).reshape(-1, basis.shape[1])
+    lost = (missing.astype(float) @ products.T).reshape(-1, len(basis), len(basis))
+    return (1 + 1e-9) * np.eye(len(basis)) - lost
+
+
 def coefficients(columns: Floats, basis: Floats) -> Floats:
     """Each variable's least-squares fit on the orthonormal rows of `basis`, over its own cells."""
     missing = np.isnan(columns)
     fitted = filled(columns) @ basis.T
     if len(gappy := np.flatnonzero(missing.any(axis=1))) and len(basis):
-        products = (basis[:, None] * basis).reshape(-1, basis.shape[1])
-        lost = (missing[gappy].astype(float) @ products.T).reshape(-1, len(basis), len(basis))
-        grams = (1 + 1e-9) * np.eye(len(basis)) - lost
+        grams = present_grams(missing[gappy], basis)
         fitted[gappy] = np.linalg.solve(grams, fitted[gappy, :, None])[:, :, 0]
     return fitted
 

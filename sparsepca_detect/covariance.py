@@ -11,6 +11,8 @@ from .preparation import MIN_ROWS, Prepared, check_options, set_aside
 from .statistic import candidate_sizes
 from .tables import as_table
 
+MAX_SAMPLES = 10**12
+
 
 def prepare_matrix(matrix: Any, n_samples: int, k: int | str, method: str) -> Prepared:
     """A stand-in table that has the matrix's correlations."""
@@ -18,8 +20,10 @@ def prepare_matrix(matrix: Any, n_samples: int, k: int | str, method: str) -> Pr
     table = as_table(matrix, min_columns=2)
     if table.values.shape[0] != table.values.shape[1]:
         raise ValueError(f"Expected a square matrix, not one of shape {table.values.shape}.")
-    if not isinstance(n_samples, int | np.integer) or n_samples < MIN_ROWS:
-        raise ValueError(f"n_samples must be a whole number from {MIN_ROWS}, not {n_samples!r}.")
+    if not isinstance(n_samples, int | np.integer) or not MIN_ROWS <= n_samples <= MAX_SAMPLES:
+        raise ValueError(
+            f"n_samples must be a whole number from {MIN_ROWS} to 10^12, not {n_samples!r}."
+        )
     check_problem(len(table.names), 1, "spectral")
     candidate_sizes(k, len(table.names), method)
     A = symmetric_matrix(table.values)

@@ -7,7 +7,7 @@ from .covariance import prepare_matrix
 from .engine import MonteCarlo, Seed
 from .group import GroupDetection, describe_group
 from .preparation import Prepared, prepare
-from .robust.pipeline import Adjustments
+from .robust.adjustments import Adjustments
 from .statistic import judge_table
 
 
@@ -105,5 +105,7 @@ def find_group(
 ) -> GroupDetection:
     draw = table.null_draw(engine.rng("ties"))
     columns = filled(table.columns)
-    verdict, observation = judge_table(columns, draw, k, method, engine, stop_early=stop_early)
+    verdict, observation = judge_table(
+        columns, draw, k, method, engine, stop_early=stop_early, widening=table.changes.widening
+    )
     return describe_group(table, observation, verdict, k != "auto")

@@ -15,7 +15,7 @@ from .covariance import prepare_matrix
 from .engine import MonteCarlo, Seed
 from .preparation import NULLS_WITH_GAPS, Prepared, check_missing_cells, prepare
 from .report import summarise
-from .robust.pipeline import Adjustments
+from .robust.adjustments import Adjustments
 from .spike_model import SpikeModel
 from .tables import Table, validated_table
 

@@ -18,8 +18,6 @@ from .results import Detection, Verdict
 from .statistic import Observation
 from .tables import list_labels
 
-LEAST_SHARE = 0.2  # in a long table even a faint echo of the group is significant
-
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class GroupDetection(Detection):
@@ -96,7 +94,7 @@ def describe_group(
     size_is_known: bool,
 ) -> GroupDetection:
     columns = filled(table.columns)
-    whole = extent(unit(columns), observation.support, table.df, LEAST_SHARE).members
+    whole = extent(unit(columns), observation.support, table.df)
     members = observation.support if size_is_known or not verdict.detected else whole
     if not verdict.detected:
         whole = members

@@ -14,7 +14,9 @@ from .changes import Changes
 from .columns import filled, orthonormal, residuals, squared_norms, standardised, unit
 from .design import covariate_rows, replicate_groups
 from .nulls import HYPOTHESES, GaussianNull, IndependentNull, MirrorNull, PermutationNull
-from .robust.pipeline import Adjustments, adjust
+from .robust.adjustments import Adjustments
+from .robust.cells import Kinds, without_absurd_cells, without_filled_cells
+from .robust.pipeline import adjust
 from .screening import average_rows, constant_columns, copied_rows, first_copies
 from .statistic import Draw, candidate_sizes
 from .tables import Table, as_table
@@ -66,7 +68,7 @@ def prepare(
     steps = check_options(method, null, adjustments, covariates is not None)
     source = as_table(X, min_rows=MIN_ROWS, min_columns=2)
     candidate_sizes(k, len(source.names), method)
-    table = _screen_columns(source, null, k)
+    table = _screen_columns(source, null, k, steps)
     check_missing_cells(source.values, null)
     if null == "gaussian":
         if replicates is not None:
@@ -80,12 +82,20 @@ def prepare(
     else:
         originals = copied_rows(table.columns) if steps.copies else np.arange(table.n)
     table, design = _merge_rows(table, design, originals, source.row_names)
-    table = _standardise(table, design, steps.ranks, k)
-    return _adjust(table, design, steps, k) if null == "robust" else table
+    if steps.filled_cells:
+        columns, count = without_filled_cells(table.columns)
+        table = replace(table, columns=columns, changes=replace(table.changes, filled_cells=count))
+    standard = _standardise(table, design, steps.ranks, k)
+    if null != "robust":
+        return standard
+    kinds = Kinds.of(table.columns[np.searchsorted(table.kept, standard.kept)])
+    return _adjust(standard, design, kinds, steps, k)
 
 
-def _screen_columns(source: Table, null: str, k: int | str) -> Prepared:
+def _screen_columns(source: Table, null: str, k: int | str, steps: Adjustments) -> Prepared:
     columns = np.ascontiguousarray(source.values.T)
+    if steps.clip is not None and not steps.ranks:
+        columns = without_absurd_cells(columns)
     constant = constant_columns(columns)
     varying, originals = np.flatnonzero(~constant), np.arange(len(columns))
     originals[varying] = varying[first_copies(columns[varying])]
@@ -140,17 +150,23 @@ def _standardise(table: Prepared, design: Floats, ranks: bool, k: int | str) -> 
     return replace(table, columns=unit(columns), basis=basis, changes=changes).without(spent)
 
 
-def _adjust(table: Prepared, design: Floats, steps: Adjustments, k: int | str) -> Prepared:
+def _adjust(
+    table: Prepared, design: Floats, kinds: Kinds, steps: Adjustments, k: int | str
+) -> Prepared:
     _check_steps_fit(steps, table.df, len(table.kept))
-    done = adjust(table.columns, design, candidate_sizes(k, len(table.kept), "greedy"), steps)
+    done = adjust(
+        table.columns, design, kinds, candidate_sizes(k, len(table.kept), "greedy"), steps
+    )
     assert table.row_names is not None
     changes = replace(
         table.changes,
+        sorted_by=() if done.sorted_by is None else (table.names[table.kept[done.sorted_by]],),
         lags=done.lags,
         rows_rescaled=bool(np.ptp(done.row_scales) > 1e-9),
         clipped_cells=done.clipped_cells,
         factors=len(done.scores),
         lone_rows=tuple(table.row_names[t] for t in done.lone_rows),
+        widening=done.widening,
     )
     return replace(table, columns=done.columns, basis=done.basis(), changes=changes)
 

@@ -73,6 +73,12 @@ class SparseStatistic:
         centres = values.mean(axis=0)
         return replace(self, centres=centres, spreads=values.std(axis=0, ddof=1) + 1e-4 * centres)
 
+    def widened(self, factor: float) -> "SparseStatistic":
+        """The statistic that scores correlations `factor` times as large as this one does."""
+        if factor == 1:
+            return self
+        return replace(self, centres=1 + factor * (self.centres - 1), spreads=factor * self.spreads)
+
     def observe(self, columns: Floats) -> Observation:
         """The data's statistic, as its proven lower bound."""
         if self.method in TABLE_METHODS:
@@ -147,10 +153,18 @@ def judge_table(
     engine: MonteCarlo,
     *,
     stop_early: bool = True,
+    widening: float = 1.0,
 ) -> tuple[Verdict, Observation]:
-    """Test a table against the null tables that `draw` gives."""
+    """Test a table against the null tables that `draw` gives.
+
+    The correlations of those are taken to be `widening` times as large as they are.
+    """
     sizes = candidate_sizes(k, len(columns), method)
-    statistic = SparseStatistic(method, sizes).standardised(draw, engine)
-    observation = statistic.observe(columns)
-    verdict = engine.test(observation.value, statistic.replicate(draw), stop_early=stop_early)
+    of_draws = SparseStatistic(method, sizes).standardised(draw, engine)
+    if len(sizes) == 1:  # the data's statistic is then the plain value
+        of_data, of_draws = of_draws, of_draws.widened(1 / widening)
+    else:
+        of_data = of_draws.widened(widening)
+    observation = of_data.observe(columns)
+    verdict = engine.test(observation.value, of_draws.replicate(draw), stop_early=stop_early)
     return verdict, observation

@@ -1,4 +1,8 @@
-"""How kernels are compiled: cached, free of the interpreter lock, and free to reorder sums."""
+"""How kernels are compiled: cached, free of the interpreter lock, and free to reorder sums.
+
+A kernel that Python calls never returns a tuple of arrays. Numba does not check for an error
+while it builds one, and Ctrl-C at that moment crashes the interpreter.
+"""
 
 from typing import Any
 

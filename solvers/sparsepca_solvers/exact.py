@@ -18,7 +18,8 @@ def solve_exact(A: Floats, k: int, goal: Goal) -> Solution:
     # Rounding in the eliminations amounts to a change of at most this norm in the matrix.
     margin = rounding_slack(len(A), k) * (k + 1) * goal.largest_entry
     goal.tol = max(goal.tol, 8 * rounding_slack(len(A), k) * (k + 1))
-    upper, candidates = np.inf, np.ones(len(A))
+    upper = trivial = float(np.nextafter(k * goal.largest_entry, np.inf))
+    candidates = np.ones(len(A))
     while (status := goal.status(value, upper)) is None:
         level = value + 0.5 * goal.allowed_gap(value)
         if goal.threshold is not None:
@@ -31,6 +32,6 @@ def solve_exact(A: Floats, k: int, goal: Goal) -> Solution:
             support = round_to_support(A, k, component_on(A, better)[1])
             value, vector = component_on(A, support)
             candidates = search.candidates()
-    if upper == np.inf:
-        upper = max(value, row_bound(A, k))
-    return Solution(value, value, upper, support, vector, status)
+    if upper == trivial:
+        upper = min(upper, row_bound(A, k))
+    return Solution(value, value, max(value, upper), support, vector, status)

@@ -28,12 +28,18 @@ def _blend(value: float, coupling: float, other: float) -> tuple[float, float, f
 
 
 @lean_kernel
+def _dot(x: Floats, y: Floats) -> float:
+    """A sum in a loop that also writes would round by where the arrays happen to lie in memory."""
+    total = 0.0
+    for i in range(len(x)):
+        total += x[i] * y[i]
+    return total
+
+
+@lean_kernel
 def _normalise(x: Floats, image: Floats) -> float:
     """Scale x to length 1, and its image with it. Give the Rayleigh quotient."""
-    squares, product = 0.0, 0.0
-    for i in range(len(x)):
-        squares += x[i] * x[i]
-        product += x[i] * image[i]
+    squares, product = _dot(x, x), _dot(x, image)
     scale = 1 / np.sqrt(squares)
     for i in range(len(x)):
         x[i], image[i] = scale * x[i], scale * image[i]
@@ -44,27 +50,20 @@ def _normalise(x: Floats, image: Floats) -> float:
 def ascend(block: Floats, x: Floats, tol: float) -> float:
     """Turn x towards the block's leading unit eigenvector, and give its value."""
     size = len(x)
-    image, step, step_image = np.zeros(size), np.empty(size), np.empty(size)
+    image, step, step_image = np.empty(size), np.empty(size), np.empty(size)
     for i in range(size):
-        for j in range(size):
-            image[i] += block[i, j] * x[j]
+        image[i] = _dot(block[i], x)
     value = _normalise(x, image)
     for _ in range(200):
-        squares = 0.0
         for i in range(size):
             step[i] = image[i] - value * x[i]
-            squares += step[i] * step[i]
+        squares = _dot(step, step)
         if squares <= tol * value * value + 1e-300:
             break
-        curvature = 0.0
         for i in range(size):
-            total = 0.0
-            for j in range(size):
-                total += block[i, j] * step[j]
-            step_image[i] = total
-            curvature += step[i] * total
+            step_image[i] = _dot(block[i], step)
         length = np.sqrt(squares)
-        _, keep, add = _blend(value, length, curvature / squares)
+        _, keep, add = _blend(value, length, _dot(step, step_image) / squares)
         for i in range(size):
             x[i] = keep * x[i] + add / length * step[i]
             image[i] = keep * image[i] + add / length * step_image[i]
@@ -166,13 +165,24 @@ def climb(A: Matrix, diagonal: Matrix, support: Indices, x: Floats) -> float:
     return value
 
 
-@kernel
 def search(A: Matrix, seeds: Indices, sizes: Indices, climbers: int) -> tuple[Indices, Floats]:
     """For each of the rising `sizes`, the best group grown from `seeds`, and its loadings.
 
     Row i of each result holds ``sizes[i]`` entries. The best `climbers` distinct groups of
     each size are improved by swaps.
     """
+    supports, loadings = (
+        np.zeros((len(sizes), sizes[-1]), np.intp),
+        np.zeros((len(sizes), sizes[-1])),
+    )
+    _search(A, seeds, sizes, climbers, supports, loadings)
+    return supports, loadings
+
+
+@kernel
+def _search(
+    A: Matrix, seeds: Indices, sizes: Indices, climbers: int, supports: Indices, loadings: Floats
+) -> None:
     longest, count = sizes[-1], len(seeds)
     diagonal = np.empty_like(A[0])
     for j in range(len(A)):
@@ -181,8 +191,6 @@ def search(A: Matrix, seeds: Indices, sizes: Indices, climbers: int) -> tuple[In
     turns, values = np.empty((count, longest, 2)), np.empty((count, longest))
     for path in range(count):
         _grow(A, diagonal, seeds[path], orders[path], turns[path], values[path])
-    supports = np.zeros((len(sizes), longest), np.intp)
-    loadings = np.zeros((len(sizes), longest))
     for row, size in enumerate(sizes):
         best, ceiling = -BARRED, BARRED
         for _ in range(climbers):
@@ -202,7 +210,6 @@ def search(A: Matrix, seeds: Indices, sizes: Indices, climbers: int) -> tuple[In
                 best = value
                 for i in range(size):
                     supports[row, i], loadings[row, i] = support[i], x[i]
-    return supports, loadings
 
 
 @lean_kernel
@@ -237,9 +244,7 @@ def values_in_table(columns: Floats, supports: Indices, loadings: Floats, sizes:
         block = np.empty((size, size))
         for i in range(size):
             for j in range(i + 1):
-                a, b, total = supports[row, i], supports[row, j], 0.0
-                for t in range(columns.shape[1]):
-                    total += columns[a, t] * columns[b, t]
-                block[i, j] = block[j, i] = total
+                block[i, j] = _dot(columns[supports[row, i]], columns[supports[row, j]])
+                block[j, i] = block[i, j]
         values[row] = ascend(block, loadings[row, :size], 1e-14)
     return values

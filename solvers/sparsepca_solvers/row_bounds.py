@@ -48,12 +48,12 @@ def cut_and_excess(
 
 
 @kernel
-def cut_rows(A: Floats, weights: Floats, count: int) -> tuple[Floats, Floats]:
-    """`cut_and_excess` for each row of A, leaving out its diagonal entry."""
-    cuts, excesses = np.zeros(len(A)), np.zeros(len(A))
+def cut_rows(A: Floats, weights: Floats, count: int) -> Floats:
+    """`cut_and_excess` for each row of A, without its diagonal entry, in two rows."""
+    found = np.zeros((2, len(A)))
     others, cut = weights.copy(), 0.0
     for i in range(len(A)):
         others[i] = 0.0
-        cut, excesses[i] = cut_and_excess(A[i], others, count, cut, 0.0, 12)
-        cuts[i], others[i] = cut, weights[i]
-    return cuts, excesses
+        cut, found[1, i] = cut_and_excess(A[i], others, count, cut, 0.0, 12)
+        found[0, i], others[i] = cut, weights[i]
+    return found

@@ -2,6 +2,7 @@
 
 import time
 import warnings
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from .sdp_bounds import dual_bound, entry_bound, primal_bound, relaxed_solution
 from .solution import Floats, Solution
 
 ITERATIONS_PER_ROUND = 5000
+SCS_INTERRUPTED = -5
 
 
 def solve_sdp_with_cvxpy(A: Floats, k: int, goal: Goal) -> Solution:
@@ -28,15 +30,7 @@ def solve_sdp_with_cvxpy(A: Floats, k: int, goal: Goal) -> Solution:
     # SCS stops on residuals, which bound nothing: tighten them until the proven gap closes.
     while (status := goal.status(lower, upper)) is None:
         seconds = min(max(goal.deadline - time.monotonic(), 1e-3), 1e9)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Solution may be inaccurate")
-            problem.solve(
-                cp.SCS,
-                eps=accuracy,
-                max_iters=ITERATIONS_PER_ROUND,
-                time_limit_secs=seconds,
-                warm_start=True,
-            )
+        _run_scs(problem, eps=accuracy, max_iters=ITERATIONS_PER_ROUND, time_limit_secs=seconds)
         goal.spend(max(problem.solver_stats.num_iters or 0, 100) * (len(A) ** 3 + 100_000))
         accuracy /= 4
         if Z.value is None:
@@ -49,3 +43,14 @@ def solve_sdp_with_cvxpy(A: Floats, k: int, goal: Goal) -> Solution:
         radius = max(float(problem.constraints[2].dual_value), 0.0)
         upper = max(lower, min(upper, dual_bound(A, k, np.clip((U + U.T) / 2, -radius, radius))))
     return relaxed_solution(A, k, lower, (lower, upper), vector, status)
+
+
+def _run_scs(problem: Any, **options: float) -> None:
+    """``problem.solve``, but for Ctrl-C, which SCS catches and CVXPY reports as a failure."""
+    data, chain, inverse = problem.get_problem_data("SCS")
+    result = chain.solve_via_data(problem, data, warm_start=True, solver_opts=options)
+    if result["info"]["status_val"] == SCS_INTERRUPTED:
+        raise KeyboardInterrupt
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Solution may be inaccurate")
+        problem.unpack_results(result, chain, inverse)

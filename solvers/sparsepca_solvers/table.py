@@ -16,6 +16,7 @@ from .solution import Floats, Indices
 WHOLE_MATRIX_LIMIT = 768
 BLOCK = 512
 WORKING_SET = 384
+DENSE_LIMIT = 1500  # past it, Lanczos is faster than a dense eigenvalue
 PROOF_MATRIX_LIMIT = 7_000
 PROOF_WORK = 3e7
 
@@ -75,7 +76,13 @@ def _search_among(
 
 
 def leading_component(columns: Floats) -> tuple[float, Floats]:
-    """The largest eigenvalue, and its unit score over the samples, from the smaller Gram matrix."""
+    """The largest eigenvalue, and its unit score over the samples."""
+    if min(columns.shape) > DENSE_LIMIT:
+        from scipy.sparse.linalg import svds
+
+        start = np.sin(np.arange(1.0, min(columns.shape) + 1) ** 2)
+        _, sizes, scores = svds(columns, 1, tol=1e-6, v0=start)
+        return float(sizes[0] ** 2), scores[0]
     if len(columns) > columns.shape[1]:
         return leading_pair(columns.T @ columns)
     value, loadings = leading_pair(columns @ columns.T)

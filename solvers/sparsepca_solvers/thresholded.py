@@ -21,36 +21,44 @@ class Entries(NamedTuple):
 
 
 @kernel
-def _upper_triangle(A: Floats) -> tuple[NDArray[np.uint32], Floats]:
-    count = len(A) * (len(A) + 1) // 2
-    cells, negated_sizes = np.empty(count, np.uint32), np.empty(count)
+def _upper_triangle(A: Floats, cells: NDArray[np.uint32], negated_sizes: Floats) -> None:
     slot = 0
     for i in range(len(A)):
         for j in range(i, len(A)):
             cells[slot], negated_sizes[slot] = i << 16 | j, -abs(A[i, j])
             slot += 1
-    return cells, negated_sizes
 
 
 @kernel
-def _gather(A: Floats, cells: NDArray[np.uint32], order: Indices) -> Entries:
-    rows, columns = np.empty_like(cells), np.empty_like(cells)
-    sizes, signs = np.empty(len(cells)), np.empty(len(cells), np.float32)
+def _gather(A: Floats, cells: NDArray[np.uint32], order: Indices, entries: Entries) -> None:
+    rows, columns, sizes, signs = entries
     for slot in range(len(cells)):
         i, j = cells[order[slot]] >> 16, cells[order[slot]] & 0xFFFF
         rows[slot], columns[slot], sizes[slot] = i, j, abs(A[i, j])
         signs[slot] = np.copysign(0.5 if i == j else 1.0, A[i, j])
-    return Entries(rows, columns, sizes, signs)
 
 
 def sorted_entries(A: Floats) -> Entries:
-    cells, negated_sizes = _upper_triangle(A)
-    return _gather(A, cells, np.argsort(negated_sizes))
+    count = len(A) * (len(A) + 1) // 2
+    cells, sizes = np.empty(count, np.uint32), np.empty(count)
+    _upper_triangle(A, cells, sizes)
+    entries = Entries(
+        np.empty_like(cells), np.empty_like(cells), sizes, np.empty(count, np.float32)
+    )
+    _gather(A, cells, np.argsort(sizes), entries)
+    return entries
+
+
+def lanczos(entries: Entries, z: float, start: Floats, steps: int) -> tuple[Floats, Floats, float]:
+    """An orthonormal Krylov basis in rows, the thresholded matrix in it, and the norm left over."""
+    basis, projected = np.zeros((steps + 1, len(start))), np.zeros((steps, steps))
+    basis[0] = start
+    size, left_over = _lanczos(entries, z, basis, projected)
+    return basis[:size], projected[:size, :size], left_over
 
 
 @kernel
-def lanczos(entries: Entries, z: float, start: Floats, steps: int) -> tuple[Floats, Floats, float]:
-    """An orthonormal Krylov basis in rows, the thresholded matrix in it, and the norm left over."""
+def _lanczos(entries: Entries, z: float, basis: Floats, projected: Floats) -> tuple[int, float]:
     rows, columns, sizes, signs = entries
     count = 0
     while count < len(sizes) and sizes[count] > z:
@@ -58,9 +66,7 @@ def lanczos(entries: Entries, z: float, start: Floats, steps: int) -> tuple[Floa
     values = np.empty(count)
     for slot in range(count):
         values[slot] = signs[slot] * (sizes[slot] - z)
-    basis, projected = np.zeros((steps + 1, len(start))), np.zeros((steps, steps))
-    basis[0] = start
-    for step in range(steps):
+    for step in range(len(projected)):
         x, image = basis[step], basis[step + 1]
         for slot in range(count):
             i, j = rows[slot], columns[slot]
@@ -81,7 +87,7 @@ def lanczos(entries: Entries, z: float, start: Floats, steps: int) -> tuple[Floa
             break
         for j in range(len(x)):
             image[j] /= norm
-    return basis[: step + 1], projected[: step + 1, : step + 1], norm
+    return step + 1, norm
 
 
 @kernel

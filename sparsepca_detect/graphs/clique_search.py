@@ -26,14 +26,19 @@ class Stack(NamedTuple):
     totals: Floats  # the weight of the vertices chosen above
 
 
-@njit(cache=True, nogil=True)
 def smallest_last(adjacency: Bools) -> tuple[Indices, Indices, int]:
     """Peel off vertices of least degree.
 
     Returns them from last to first, their core numbers, and how many of the first form a clique.
     """
+    order, cores = np.empty((2, len(adjacency)), np.intp)
+    return order, cores, _peel(adjacency, order, cores)
+
+
+@njit(cache=True, nogil=True)
+def _peel(adjacency: Bools, order: Indices, cores: Indices) -> int:
     n = len(adjacency)
-    degrees, order, cores = np.zeros(n, np.int32), np.empty(n, np.intp), np.empty(n, np.intp)
+    degrees = np.zeros(n, np.int32)
     for v in range(n):
         for u in range(n):
             degrees[u] += adjacency[v, u]
@@ -49,7 +54,7 @@ def smallest_last(adjacency: Bools) -> tuple[Indices, Indices, int]:
         order[place], cores[place], degrees[v] = v, core, 2 * n
         for u in range(n):
             degrees[u] -= adjacency[v, u]
-    return order, cores, clique
+    return clique
 
 
 @njit(cache=True, nogil=True)

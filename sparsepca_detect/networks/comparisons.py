@@ -31,10 +31,11 @@ def sign_products(columns: Floats) -> Floats:
 @njit(cache=True, nogil=True)
 def _compare(
     order: Indices, below: NDArray[np.int32], equal: NDArray[np.int32], first: int
-) -> tuple[Words, Words]:
+) -> Words:
     """Compare each sample from `first` on with those of the 64 from `first` that precede it."""
     p, n = order.shape
-    smaller, untied = np.empty((p, n - first), np.uint64), np.empty((p, n - first), np.uint64)
+    both = np.empty((2, p, n - first), np.uint64)
+    smaller, untied = both[0], both[1]
     lowest = np.zeros(n + 1, np.uint64)  # by k: which of the 64 are among the k lowest cells
     for j in range(p):
         for place in range(n):
@@ -45,7 +46,7 @@ def _compare(
             preceding = bit(t) - np.uint64(1) if t < 64 else ~np.uint64(0)
             smaller[j, t] = lowest[start]
             untied[j, t] = preceding & ~(lowest[start + equal[j, first + t]] ^ lowest[start])
-    return smaller, untied
+    return both
 
 
 @njit(cache=True, nogil=True)

@@ -192,7 +192,8 @@ def _insert(
         while side != NONE and pieces.end[side ^ 1] != last:
             side = lists.next_at_vertex[side]
         if side == NONE:
-            around, side = _weld(start, last, joined, pieces, lists, trail)
+            around = np.zeros(len(joined), np.int32)
+            side = _weld(start, last, joined, pieces, lists, trail, around)
             _divide(start, last, around, side, pieces)
         if last != v:
             _add_triangle(pieces, start, last, v)
@@ -204,14 +205,20 @@ def _insert(
 
 @njit(cache=True, nogil=True)
 def _weld(
-    start: int, last: int, joined: NDArray[np.bool_], pieces: Pieces, lists: Lists, trail: Trail
-) -> tuple[Links, int]:
+    start: int,
+    last: int,
+    joined: NDArray[np.bool_],
+    pieces: Pieces,
+    lists: Lists,
+    trail: Trail,
+    around: Links,
+) -> int:
     """Join the trail's faces from `start` to `last` into one.
 
-    Returns the exclusive or of its two sides at each vertex, and one of its sides at `start`.
+    Returns one of its sides at `start`. `around` gets the exclusive or of the two at each vertex.
     """
     end, p = pieces.end, len(joined)
-    around, at_start = np.zeros(p, np.int32), NONE
+    at_start = NONE
     face, way_out = trail.reached_by[last], NONE
     while True:
         source = trail.origin[face]
@@ -225,7 +232,7 @@ def _weld(
                     at_start = side
             side = lists.next_on_face[side]
         if source == NONE:
-            return around, at_start
+            return at_start
         face, way_out, behind = pieces.face[source], source, pieces.face[way_in ^ 1]
         a, b = end[source], end[source ^ 1]
         second_twin = lists.next_twin[lists.twins[min(a, b) * p + max(a, b)]]

@@ -7,16 +7,20 @@ explains it better. Tables here hold one centred variable of length 1 in each ro
 import math
 
 import numpy as np
+from scipy.special import chdtri
 
 from sparsepca_solvers.eigen import largest_entries
 from sparsepca_solvers.solution import Floats, Indices
-from sparsepca_solvers.table import greedy_in_table
+from sparsepca_solvers.table import greedy_in_table, leading_component
 
-from ..membership import evidence, extent
+from ..columns import squared_norms
+from ..membership import extent
 from ..statistic import SIZE_GRID
 
 LEAST_STRENGTH = 1.5  # times the mean eigenvalue; only very wide tables have an edge below it
 HELD_WITHIN_K = 0.9  # of a component's squared loadings
+TRUSTED_ROWS = 500  # more would take any faint correlation with a group for a factor
+MARGIN = 0.9  # of a log likelihood ratio: it balances false alarms against power
 CANDIDATES = 256  # a group that explains a component is among its largest loadings
 
 
@@ -44,7 +48,7 @@ def stands_above_noise(table: Floats, eigenvalue: float, df: int) -> bool:
 def dense_evidence(eigenvalue: float, loadings: Floats, df: int) -> float:
     """The log likelihood ratio of a component in a uniformly random direction, against noise.
 
-    It is zero at the edge of the noise spectrum, and on the scale of `membership.evidence`.
+    It is zero at the edge of the noise spectrum, and on the scale of `group_evidence`.
     """
     ratio = len(loadings) / df
     half = (eigenvalue - 1 - ratio) / 2
@@ -58,6 +62,19 @@ def dense_evidence(eigenvalue: float, loadings: Floats, df: int) -> float:
     return 0.5 * df * (spike - float((shared + np.log1p(-shared)).sum()))
 
 
+def group_evidence(table: Floats, members: Indices, df: int) -> float:
+    """The log likelihood ratio of a group with equal loadings, less the cost of naming it.
+
+    The best group of a table of noise scores about zero, at any size.
+    """
+    size, block = len(members), table[members]
+    total = np.sign(block @ leading_component(block)[1]) @ block
+    variance = max(float(total @ total) / size, 1e-12)
+    rest = max(size - variance, 1e-12) / (size - 1)
+    gain = -0.5 * df * (math.log(variance) + (size - 1) * math.log(rest))
+    return gain - math.log(math.comb(len(table), size)) - (size - 1) * math.log(2)
+
+
 def sparse_explanation(
     table: Floats, eigenvalue: float, score: Floats, df: int, k: int, widest: int
 ) -> Indices | None:
@@ -65,22 +82,51 @@ def sparse_explanation(
     loadings = table @ score / math.sqrt(eigenvalue)
     largest = largest_entries(loadings, k)
     if loadings[largest] @ loadings[largest] >= HELD_WITHIN_K:
-        return largest
+        chance = chdtri(max(len(table) - k, 1), 1e-3) / min(df, TRUSTED_ROWS)
+        if _following(table, largest)[1] < chance:
+            return largest
     group, strength = _strongest_group(table, largest_entries(loadings, CANDIDATES), df, widest)
     dense = dense_evidence(eigenvalue, loadings, df)
-    # A close call goes to the factor. The margin balances false alarms against power.
-    return group if strength > dense + 1.7 + min(0.2 * dense, 4.0) else None
+    # A close call goes to the factor.
+    return group if strength > dense + MARGIN + min(0.2 * dense, 4.0) else None
+
+
+def concentrated_groups(loadings: Floats, widest: int) -> list[Indices]:
+    """Groups that hold nearly all of some mixture of the factors with these loadings."""
+    directions = np.linalg.qr(loadings)[0]
+    candidates = largest_entries(squared_norms(directions), CANDIDATES)
+    sizes = np.unique(np.minimum(SIZE_GRID, min(widest, len(candidates))))
+    shares, supports = greedy_in_table(directions[candidates], sizes)
+    return [candidates[supports[i]] for i in np.flatnonzero(shares >= HELD_WITHIN_K)]
+
+
+def stands_alone(table: Floats, members: Indices, df: int, factors: int) -> bool:
+    """Whether a group with free loadings is more likely than a dense factor that is as strong.
+
+    The factor also explains how the other columns follow the group, but pays for their
+    loadings. The group pays for naming its members.
+    """
+    p, size, df = len(table), len(members), min(df, TRUSTED_ROWS)
+    eigenvalue, following = _following(table, members)
+    theta = (eigenvalue - 1) * size / max(size - eigenvalue, 1e-3)
+    loadings_cost = (p - size - factors) * math.log1p(df * theta**2 / (1 + theta) / p) / 2
+    return loadings_cost - df * following / 2 - math.log(math.comb(p, size)) > 2 * MARGIN
+
+
+def _following(table: Floats, members: Indices) -> tuple[float, float]:
+    """A group's eigenvalue, and the other columns' summed squared correlations with its score."""
+    eigenvalue, score = leading_component(table[members])
+    outside = np.delete(table @ score, members)
+    return eigenvalue, float(outside @ outside)
 
 
 def _strongest_group(
     table: Floats, candidates: Indices, df: int, widest: int
 ) -> tuple[Indices, float]:
-    p = len(table)
-    sizes = np.unique(np.minimum(SIZE_GRID, min(p, widest)))
-    values, supports = greedy_in_table(table[candidates], sizes)
-    scores = [evidence(value, size, p, df) for value, size in zip(values, sizes, strict=True)]
-    best = np.sort(candidates[supports[np.argmax(scores)]])
+    sizes = np.unique(np.minimum(SIZE_GRID, min(len(table), widest)))
+    groups = [candidates[support] for support in greedy_in_table(table[candidates], sizes)[1]]
+    scores = [group_evidence(table, group, df) for group in groups]
+    best = np.sort(groups[np.argmax(scores)])
     if len(best) < sizes[-1] or widest <= sizes[-1]:
         return best, max(scores)
-    whole = extent(table, best, df)
-    return best, max(*scores, evidence(whole.eigenvalue, len(whole.members), p, df))
+    return best, max(*scores, group_evidence(table, extent(table, best, df), df))

@@ -6,10 +6,15 @@ from scipy.special import chdtri
 
 from sparsepca_solvers.solution import Floats
 
-from ..columns import filled, residuals, rough_scores, unit
+from ..columns import (
+    filled,
+    residuals,
+    rough_scores,
+    unit,
+)
 
-MAX_LAGS = 12
-FALSE_FILTER_RATE = 1e-3  # for each lag and each of its three tests
+MAX_LAGS = 30
+FALSE_FILTER_RATE = 2e-3  # for each of the three tests at lag 1; it falls as 1 / lag
 
 
 def partial_autocorrelations(columns: Floats, basis: Floats, lags: int | None = None) -> Floats:
@@ -30,7 +35,7 @@ def partial_autocorrelations(columns: Floats, basis: Floats, lags: int | None = 
         if lags is None:
             # Regression leaves even white noise with the opposite of the regressors' memory.
             white = -np.vdot(basis[:, lag:], basis[:, :-lag]) / (n - len(basis))
-            estimates = _pool(estimates, counts, worth, white, separate)
+            estimates = _pool(estimates, counts, worth, white, separate, FALSE_FILTER_RATE / lag)
         found[:, lag - 1] = estimates
         _advance(forward, backward, lag, estimates)
     used = np.flatnonzero(found.any(axis=0))
@@ -45,16 +50,16 @@ def _separate_columns(columns: Floats) -> float:
 
 
 def _pool(
-    estimates: Floats, counts: Floats, worth: Floats, white: float, separate: float
+    estimates: Floats, counts: Floats, worth: Floats, white: float, separate: float, rate: float
 ) -> Floats:
     p = len(estimates)
     mean = np.average(estimates, weights=counts)
-    shared = (mean - white) ** 2 * worth.mean() * separate > chdtri(1, FALSE_FILTER_RATE)
+    shared = (mean - white) ** 2 * worth.mean() * separate > chdtri(1, rate)
     noise = (1 - mean**2) / worth + 4 / counts**2
     departures = (estimates - mean) ** 2 / noise
-    varied = departures.sum() > chdtri(p, FALSE_FILTER_RATE)
+    varied = departures.sum() > chdtri(p, rate)
     trust = np.full(p, 1 - p / departures.sum() if varied else 0.0)
-    trust[departures > chdtri(1, FALSE_FILTER_RATE / p)] = 1.0
+    trust[departures > chdtri(1, rate / p)] = 1.0
     return trust * estimates + (1 - trust) * (mean if shared else 0.0)
 
 

@@ -1,65 +1,23 @@
 """Run the robust null's steps in order, and record what each did."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 
 from sparsepca_solvers.solution import Floats, Indices
+from sparsepca_solvers.table import greedy_in_table
 
-from ..columns import orthonormal, residuals, rough_scores, unit
+from ..columns import filled, orthonormal, residuals, rough_scores, unit
+from .adjustments import Adjustments
+from .background import widening
+from .cells import Kinds
 from .factors import FactorFit, find_factors
 from .lone_rows import blank_lone_rows
 from .memory import innovations, partial_autocorrelations
+from .traces import curves, echoes
 from .volatility import clipping_excess, row_scales
 
 SLOW_COMPONENTS = 4
-
-
-@dataclass(frozen=True, kw_only=True)
-class Adjustments:
-    """What the robust null does to a table. Each step can be fixed or switched off.
-
-    Parameters
-    ----------
-    copies : bool
-        Count rows that are exact copies of each other once.
-    ranks : bool
-        Replace each column by its ranks first. It also applies to the permutation null.
-    lags : int or "auto"
-        The order of the autoregression removed from each column; 0 for none.
-    volatility : bool or "auto"
-        Divide each row by its own scale.
-    clip : float or None
-        Pull in cells that lie more than this many standard deviations out.
-    factors : int or "auto"
-        The number of dense factors removed; 0 for none.
-    lone_rows : bool
-        Blank the cells of a row that would make a group all by itself.
-    """
-
-    copies: bool = True
-    ranks: bool = False
-    lags: int | Literal["auto"] = "auto"
-    volatility: bool | Literal["auto"] = "auto"
-    clip: float | None = 4.0
-    factors: int | Literal["auto"] = "auto"
-    lone_rows: bool = True
-
-    def __post_init__(self) -> None:
-        for name in ("lags", "factors"):
-            value = getattr(self, name)
-            if value != "auto" and not (isinstance(value, int | np.integer) and value >= 0):
-                raise ValueError(f"{name} must be 'auto' or a whole number from 0, not {value!r}.")
-        if self.volatility not in ("auto", True, False):
-            raise ValueError(f"volatility must be 'auto', True or False, not {self.volatility!r}.")
-        if self.clip is not None and not (isinstance(self.clip, int | float) and self.clip >= 2):
-            raise ValueError(f"clip must be None or at least 2, not {self.clip!r}.")
-
-    @classmethod
-    def none(cls) -> "Adjustments":
-        """Every step off. `dataclasses.replace` switches single ones back on."""
-        return cls(copies=False, lags=0, volatility=False, clip=None, factors=0, lone_rows=False)
 
 
 @dataclass
@@ -75,14 +33,17 @@ class Adjusted:
     nuisance: Floats
     scores: Floats
     row_scales: Floats
+    kinds: Kinds
+    sorted_by: int | None = None
+    widening: float = 1.0
     lags: int = 0
     clipped_cells: int = 0
     lone_rows: list[int] = field(default_factory=list)
 
     @classmethod
-    def start(cls, columns: Floats, nuisance: Floats) -> "Adjusted":
+    def start(cls, columns: Floats, nuisance: Floats, kinds: Kinds) -> "Adjusted":
         n = columns.shape[1]
-        return cls(columns, nuisance, np.empty((0, n)), np.ones(n))
+        return cls(columns, nuisance, np.empty((0, n)), np.ones(n), kinds)
 
     def basis(self, scores: Floats | None = None) -> Floats:
         scores = self.scores if scores is None else scores
@@ -100,6 +61,20 @@ class Adjusted:
             self.scores = _filter_alike(self.scores, weights)
         self._divide_rows(scales)
 
+    def remove_traces(self) -> None:
+        scales = self.row_scales
+        self._divide_rows(1 / scales)
+        self.columns = self.columns - echoes(self.columns, self.basis(), self.scores, self.lags)
+        self.columns = self.columns - curves(self.columns, self.basis(), self.scores)
+        self._divide_rows(scales)
+
+    def notice_sorting(self) -> None:
+        """Record a column that the rows are sorted by, if it accounts for all their memory."""
+        for j in np.flatnonzero(self.kinds.ordered)[:1].tolist():
+            basis = self.basis(filled(self.columns[[j]]))
+            if not partial_autocorrelations(np.delete(self.columns, j, axis=0), basis).size:
+                self.sorted_by = j
+
     def _memory_is_shared(self) -> bool:
         """Whether a few components hold all the memory, as when rows are sorted by batch."""
         count = min(SLOW_COMPONENTS, min(self.columns.shape) // 6)
@@ -109,10 +84,19 @@ class Adjusted:
         return not partial_autocorrelations(self.columns, self.basis(scores)).size
 
     def even_rows(self, always: bool) -> bool:
-        scales = row_scales(self.columns, self.basis(), always)
-        if scales is not None:
+        if len(self.scores) and not always and np.ptp(scales := self.row_scales):
+            self._divide_rows(1 / scales)
+            if self._row_scales(always) is None:  # it was the factors that made the rows differ
+                return True
             self._divide_rows(scales)
-        return scales is not None
+        if (found := self._row_scales(always)) is not None:
+            self._divide_rows(found)
+        return found is not None
+
+    def _row_scales(self, always: bool) -> Floats | None:
+        # The size of a two-valued cell only tells which value it has.
+        sized = self.columns[~self.kinds.two_valued]
+        return row_scales(sized, self.basis(), always) if len(sized) > 1 else None
 
     def _divide_rows(self, scales: Floats) -> None:
         self.columns, self.nuisance = self.columns / scales, self.nuisance / scales
@@ -121,6 +105,7 @@ class Adjusted:
     def clip_cells(self, limit: float | None) -> None:
         if limit is not None:
             excess = clipping_excess(residuals(self.columns, self.basis()), limit)
+            excess[self.kinds.mostly_tied] = 0.0  # there the outliers are all that varies
             self.clipped_cells = max(self.clipped_cells, int(np.count_nonzero(excess)))
             self.columns = self.columns - excess
 
@@ -136,24 +121,38 @@ def _filter_alike(directions: Floats, weights: Floats) -> Floats:
     return innovations(directions, np.tile(weights.mean(axis=0), (len(directions), 1)))
 
 
-def adjust(columns: Floats, nuisance: Floats, sizes: Indices, steps: Adjustments) -> Adjusted:
+def adjust(
+    columns: Floats, nuisance: Floats, kinds: Kinds, sizes: Indices, steps: Adjustments
+) -> Adjusted:
     """Make standardised columns ready for the statistic at these group `sizes`.
 
     `nuisance` has been regressed out of them, and its first row is the constant. Memory and
     volatility can pose as factors, and factors as either. So a table that has factors goes
     through the steps a second time, judged then by what the factors leave.
     """
-    table = Adjusted.start(columns, nuisance)
+    table, k = Adjusted.start(columns, nuisance, kinds), int(sizes[-1])
+    if len(sizes) > 1:  # nearly half of the columns hold most of any factor with uneven loadings
+        k = min(k, max(4, len(columns) // 5))
+    if steps.lags == "auto":
+        table.notice_sorting()
     for first_pass in (True, False):
-        if steps.lags == "auto" or (steps.lags and first_pass):
-            table.remove_memory(None if steps.lags == "auto" else int(steps.lags))
+        if steps.lags == "auto" and table.sorted_by is None:
+            table.remove_memory(None)
+        elif steps.lags != "auto" and steps.lags and first_pass:
+            table.remove_memory(steps.lags)
+        if not first_pass:
+            table.remove_traces()
         table.clip_cells(steps.clip)
         if steps.volatility and table.even_rows(always=steps.volatility != "auto"):
             table.clip_cells(steps.clip)
-        fit = table.fit_factors(int(sizes[-1]), None if steps.factors == "auto" else steps.factors)
+        fit = table.fit_factors(k, None if steps.factors == "auto" else steps.factors)
         if not len(fit.scores):
             break
     table.columns = fit.flattened()
     if steps.lone_rows and sizes[-1] > 1:
         table.columns, table.lone_rows = blank_lone_rows(table.columns, sizes)
+    if steps.background and steps.factors == "auto":
+        grouped = ~fit.used
+        grouped[greedy_in_table(filled(table.columns), sizes[-1:])[1][0]] = True
+        table.widening = widening(table.columns, table.basis(), grouped, fit.shared())
     return table

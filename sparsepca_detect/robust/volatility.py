@@ -10,7 +10,7 @@ from ..columns import centred, filled, residuals, squared_norms
 FALSE_SCALING_RATE = 1e-3
 LEAST_RELIABILITY = 0.3
 SMALLEST_SCALE = 0.1  # of the median row
-CLIPPING_ROUNDS = 5
+CLIPPING_ROUNDS = 30
 
 
 def row_scales(columns: Floats, basis: Floats, always: bool = False) -> Floats | None:
@@ -48,11 +48,17 @@ def clipping_excess(residual: Floats, limit: float) -> Floats:
     counts = np.count_nonzero(residual == residual, axis=1)
     bound = limit * np.sqrt(squared_norms(residual) / counts)
     wild = np.flatnonzero(np.abs(filled(residual)).max(axis=1) > bound)
-    original = clipped = residual[wild]
-    for _ in range(CLIPPING_ROUNDS if len(wild) else 0):
+    excess, last_reach = np.zeros_like(residual), np.full(len(residual), np.inf)
+    for _ in range(CLIPPING_ROUNDS):
+        if not len(wild):
+            break
+        original = residual[wild]
+        clipped = original - excess[wild]
         middle = (filled(clipped).sum(axis=1) / counts[wild])[:, None]
-        reach = limit * np.sqrt(squared_norms(centred(clipped)) / counts[wild])[:, None]
-        clipped = original.clip(middle - reach, middle + reach)
-    excess = np.zeros_like(residual)
-    excess[wild] = filled(original - clipped)
+        reach = limit * np.sqrt(squared_norms(centred(clipped)) / counts[wild])
+        excess[wild] = filled(
+            original - original.clip(middle - reach[:, None], middle + reach[:, None])
+        )
+        shrinking = reach < 0.99 * last_reach[wild]
+        last_reach[wild], wild = reach, wild[shrinking]
     return excess

@@ -179,6 +179,13 @@ def test_a_limit_leaves_true_bounds_and_says_so(method, limit):
     assert finished.lower <= stopped.upper < np.inf
 
 
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("threshold", [200, 1e30, np.inf, -np.inf])
+def test_a_threshold_far_off_the_scale_is_decided(method, threshold):
+    solution = solve(2 * PLANTED, 2, method, threshold=threshold, max_work=1e8)
+    assert solution.upper < threshold or solution.lower >= threshold
+
+
 def test_known_values():
     assert [solve(PLANTED, k).value for k in (1, 2, 3, 4)] == pytest.approx([1, 1.6, 2.2, 2.2])
     for method in ("sdp", "sdp-cvxpy"):

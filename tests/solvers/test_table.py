@@ -42,8 +42,9 @@ def test_ascent_does_not_need_a_start_of_length_one(rng):
     assert ascend(block, start, 1e-20) == pytest.approx(np.linalg.eigvalsh(block)[-1], rel=1e-9)
 
 
-@pytest.mark.parametrize("shape", [(5, 20), (20, 5)])
-def test_leading_component_equals_the_singular_value_decomposition(shape, rng):
+@pytest.mark.parametrize("shape", [(5, 20), (20, 5), (40, 60), (60, 40)])
+def test_leading_component_equals_the_singular_value_decomposition(shape, rng, monkeypatch):
+    monkeypatch.setattr(table, "DENSE_LIMIT", 30)
     columns = rng.standard_normal(shape)
     _, sizes, scores = np.linalg.svd(columns)
     value, score = table.leading_component(columns)

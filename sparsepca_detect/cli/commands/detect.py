@@ -29,6 +29,10 @@ step_options = together(
     click.option("--volatility/--no-volatility", default=None, help="Rescale rows, or never."),
     click.option("--clip", default=4.0, help="Pull cells in to this many deviations; 0 for never."),
     click.option("--keep-copies", is_flag=True, help="Count each copy of a row."),
+    click.option("--keep-filled-cells", is_flag=True, help="Use cells that look filled in."),
+    click.option(
+        "--background/--no-background", default=True, help="Allow for leftover correlation."
+    ),
     click.option("--keep-lone-rows", is_flag=True, help="Let one row make a group."),
 )
 
@@ -103,17 +107,19 @@ def _prepare(
     volatility: bool | None,
     clip: float,
     keep_copies: bool,
+    keep_filled_cells: bool,
     keep_lone_rows: bool,
     **steps: Any,
 ) -> "Prepared":
     from ...covariance import prepare_matrix
     from ...preparation import prepare
-    from ...robust.pipeline import Adjustments
+    from ...robust.adjustments import Adjustments
 
     adjustments = Adjustments(
         volatility="auto" if volatility is None else volatility,
         clip=clip or None,
         copies=not keep_copies,
+        filled_cells=not keep_filled_cells,
         lone_rows=not keep_lone_rows,
         **steps,
     )

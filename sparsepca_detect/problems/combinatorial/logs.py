@@ -90,10 +90,12 @@ def _by_inversion(logs: Floats, k: int) -> float:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _characteristic(heads: Floats, across: Floats, up: Floats) -> tuple[Floats, Floats]:
-    real, imaginary = np.ones(len(up)), np.zeros(len(up))
+def _characteristic(heads: Floats, across: Floats, up: Floats) -> Floats:
+    parts = np.zeros((2, len(up)))
+    real, imaginary = parts[0], parts[1]
+    real[:] = 1.0
     for chance in heads:
         for m in range(len(up)):
             a, b = 1 + chance * across[m], chance * up[m]
             real[m], imaginary[m] = real[m] * a - imaginary[m] * b, real[m] * b + imaginary[m] * a
-    return real, imaginary
+    return parts
