@@ -3,6 +3,7 @@
 Run ``python -m experiments.false_alarms``. It saves its p-values as it goes, and goes on from them.
 """
 
+import itertools
 import json
 import zlib
 from pathlib import Path
@@ -38,12 +39,13 @@ def _round(cell: tuple, start: int) -> list[float]:
     return [pvalue(*cell, table) for table in range(start, start + ROUND)]
 
 
-def simulate(tables: int, n_jobs: int) -> dict[str, list[float]]:
-    wanted = {(s, n, p, k, "robust"): tables for s in SETTINGS for n, p in SHAPES for k in SIZES}
+def simulate(tables: int, wide_tables: int, n_jobs: int) -> dict[str, list[float]]:
+    cells = itertools.product(SETTINGS, SHAPES, SIZES)
+    wanted = {(s, n, p, k, "robust"): wide_tables if p > n else tables for s, (n, p), k in cells}
     wanted |= {(s, *SHAPES[1], 4, null): TEXTBOOK_TABLES for s in SETTINGS for null in TEXTBOOK}
     saved = json.loads(SAVED.read_text()) if SAVED.exists() else {}
     SAVED.parent.mkdir(exist_ok=True)
-    for start in range(0, tables, ROUND):
+    for start in range(0, max(wanted.values()), ROUND):
         due = [c for c in wanted if len(saved.get(repr(c), ())) == start < wanted[c]]
         rounds = Parallel(n_jobs)(delayed(_round)(cell, start) for cell in due)
         for cell, pvalues in zip(due, rounds, strict=True):
@@ -86,9 +88,10 @@ def markdown(pvalues: dict[str, list[float]]) -> str:
 
 @click.command()
 @click.option("--tables", default=1000, show_default=True, help="Tables in each cell.")
+@click.option("--wide-tables", default=1000, show_default=True, help="The same for 60 x 500.")
 @click.option("--jobs", default=-1, help="Processes.")
-def main(tables: int, jobs: int) -> None:
-    pvalues = simulate(tables, jobs)
+def main(tables: int, wide_tables: int, jobs: int) -> None:
+    pvalues = simulate(tables, wide_tables, jobs)
     click.echo(markdown(pvalues))
     click.echo(f"\nCells above their level: {cells_above_level(pvalues) or 'none'}")
 

@@ -129,6 +129,39 @@ def imputed_gap(rng: Generator, n: int, p: int) -> Floats:
     return X
 
 
+def imputed_gap_and_factor(rng: Generator, n: int, p: int) -> Floats:
+    X = _one_factor(rng, n, p) + gaussian(rng, n, p)
+    X[: n // 3, :5] = X[n // 3 :, :5].mean(axis=0)
+    return X
+
+
+def held_values(rng: Generator, n: int, p: int) -> Floats:
+    """Five random walks are read in every fifth row, and carried forward."""
+    X = gaussian(rng, n, p)
+    X[:, :5] = X[:, :5].cumsum(axis=0)[np.arange(n) // 5 * 5]
+    return X
+
+
+def memory_under_a_factor(rng: Generator, n: int, p: int) -> Floats:
+    """The noise of four columns is AR(1), and the factor is not."""
+    noise = np.hstack([arma([0.9])(rng, n, 4), gaussian(rng, n, p - 4)])
+    return _one_factor(rng, n, p) + noise
+
+
+def half_binary_factor(rng: Generator, n: int, p: int) -> Floats:
+    X = _one_factor(rng, n, p) + gaussian(rng, n, p)
+    X[:, : p // 2] = X[:, : p // 2] > rng.uniform(-1.5, 1.5, p // 2)
+    return X
+
+
+def shares(rng: Generator, n: int, p: int) -> Floats:
+    return rng.dirichlet(np.full(p, 2.0), n)
+
+
+def _one_factor(rng: Generator, n: int, p: int) -> Floats:
+    return gaussian(rng, n, 1) * rng.uniform(0.5, 1.5, p)
+
+
 def copied_rows(rng: Generator, n: int, p: int) -> Floats:
     return gaussian(rng, n, p)[rng.integers(0, n, n)]
 
@@ -157,6 +190,7 @@ SETTINGS: dict[str, Setting] = {
     "counts": counts,
     "counts with row totals": counts_with_depth,
     "rare binary columns": rare_binary,
+    "shares that sum to 1": shares,
     "shared volatility": shared_volatility,
     "clustered volatility": clustered_volatility,
     "sector volatility": sector_volatility,
@@ -177,9 +211,13 @@ SETTINGS: dict[str, Setting] = {
     "three factors": with_factors(gaussian, 30, 12, 6, even=False),
     "market": market,
     "batches": batches,
+    "memory under a factor": memory_under_a_factor,
+    "factor, half the columns binary": half_binary_factor,
     "missing cells": with_missing(gaussian),
     "missing cells and a factor": with_missing(with_factors(gaussian, 30)),
     "imputed gap": imputed_gap,
+    "imputed gap and a factor": imputed_gap_and_factor,
+    "values carried forward": held_values,
     "copied rows": copied_rows,
     "one bad row": one_bad_row,
     "everything": everything,

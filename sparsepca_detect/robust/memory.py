@@ -53,8 +53,8 @@ def _pool(
     estimates: Floats, counts: Floats, worth: Floats, white: float, separate: float, rate: float
 ) -> Floats:
     p = len(estimates)
-    mean = np.average(estimates, weights=counts)
-    shared = (mean - white) ** 2 * worth.mean() * separate > chdtri(1, rate)
+    mean = estimates @ counts / counts.sum()
+    shared = (mean - white) ** 2 * worth.sum() / p * separate > chdtri(1, rate)
     noise = (1 - mean**2) / worth + 4 / counts**2
     departures = (estimates - mean) ** 2 / noise
     varied = departures.sum() > chdtri(p, rate)

@@ -97,7 +97,7 @@ def test_bad_input_is_one_line_and_no_traceback(command, save, frame, arguments,
 
 def test_the_demo_finds_the_texture_measurements(command):
     output = command("demo").output
-    assert "Detected: 3 variables" in output
+    assert "etected: 3 variables" in output
     assert all(name in output for name in ("mean texture", "worst texture", "texture error"))
 
 

@@ -24,7 +24,7 @@ def command(plot: str | None) -> None:
         check_page_path(plot)
     click.echo(INTRODUCTION)
     table = load_breast_cancer(as_frame=True).data
-    detector = SparsePCADetector(random_state=0).fit(table)
+    detector = SparsePCADetector(max_groups=2, random_state=0).fit(table)
     click.echo(detector.summary())
     if plot:
         from ...displays import save_page
