@@ -7,8 +7,11 @@ import math
 
 import numpy as np
 
+from sparsepca_solvers.eigen import leading_pairs
 from sparsepca_solvers.solution import Floats, Indices
 from sparsepca_solvers.table import leading_component
+
+from .columns import unit
 
 ROUNDS = 12
 LEAST_SHARE = 0.2  # in a long table even a faint echo of the group is significant
@@ -22,7 +25,7 @@ def extent(columns: Floats, start: Indices, df: int) -> Indices:
     one variable being a member. `shared` is its squared correlation with the score of the
     others, which must also be at least LEAST_SHARE of a typical member's.
     """
-    p, members = len(columns), start
+    p, members = len(columns), _one_group(columns, start, df)
     pull = columns @ leading_component(columns[members])[1]
     for _ in range(ROUNDS):
         loadings = np.zeros(p)
@@ -41,6 +44,21 @@ def extent(columns: Floats, start: Indices, df: int) -> Indices:
         if np.array_equal(following, members):
             break
         members = following
+    return members
+
+
+def _one_group(columns: Floats, members: Indices, df: int) -> Indices:
+    """The strongest part, if the members are several groups that chance has linked."""
+    while len(members) >= 4:
+        values, vectors = leading_pairs(columns[members] @ columns[members].T, 2)
+        noise_edge = (1 + math.sqrt(len(members) / df)) ** 2
+        if values[0] < max(noise_edge, (1 + values[1]) / 2):
+            break
+        places = unit(vectors)
+        near = np.abs(places @ places[np.abs(vectors[:, 1]).argmax()]) > math.sqrt(0.5)
+        if not 2 <= near.sum() < len(members):
+            break
+        members = members[near]
     return members
 
 

@@ -9,25 +9,26 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from sparsepca_solvers.solution import Floats
+from sparsepca_solvers.solution import Floats, Indices
 
 from ..nulls import MirrorNull
 
 MISFIT = 0.05  # the correlation that factors may leave, as a share of the variance that they hold
 MOST_COLUMNS = 200
-LEAST_PAIRS = 10
+LEAST_PAIRS = 6
 DRAWS = 4
 
 
-def widening(columns: Floats, basis: Floats, grouped: NDArray[np.bool_], shared: float) -> float:
+def widening(columns: Floats, basis: Floats, groups: list[Indices], shared: float) -> float:
     """How many times wider than in the null's draws chance correlations are taken to be.
 
-    Pairs of two `grouped` columns are no part of the background. `shared` is the share of the
+    Pairs within one of the `groups` are no part of the background. `shared` is the share of the
     variance that the factors held.
     """
     df = columns.shape[1] - len(basis)
     some = np.unique(np.linspace(0, len(columns) - 1, MOST_COLUMNS).astype(int))
-    pairs = np.triu(~np.outer(grouped[some], grouped[some]), 1)
+    inside = np.array([np.isin(some, members) for members in groups])
+    pairs = np.triu(~(inside.T @ inside), 1)
     excess = _excess(columns[some], basis, pairs, df) if pairs.sum() >= LEAST_PAIRS else 1.0
     return math.sqrt(excess + df * (MISFIT * shared) ** 2)
 

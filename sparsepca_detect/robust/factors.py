@@ -33,17 +33,24 @@ class FactorFit:
     """Factor analysis of standardised `columns`, of which only the `used` ones shape the scores."""
 
     columns: Floats
-    used: NDArray[np.bool_]
+    groups: tuple[Indices, ...]  # the sparse groups that are kept out
     scores: Floats  # orthonormal rows
     directions: Floats  # orthonormal columns: the used loadings, in units of the noise
     residual: Floats
     noise: Floats  # each column's own variance, as if none of its cells were missing
 
     @classmethod
-    def empty(cls, columns: Floats) -> "FactorFit":
+    def empty(cls, columns: Floats, groups: tuple[Indices, ...] = ()) -> "FactorFit":
         p, n = columns.shape
         no_scores, no_directions = np.empty((0, n)), np.empty((p, 0))
-        return cls(columns, np.ones(p, bool), no_scores, no_directions, columns, _noise(columns))
+        return cls(columns, groups, no_scores, no_directions, columns, _noise(columns))
+
+    @property
+    def used(self) -> NDArray[np.bool_]:
+        used = np.ones(len(self.columns), bool)
+        for members in self.groups:
+            used[members] = False
+        return used
 
     def flattened(self) -> Floats:
         """The table with its factors scaled down to the level of the noise.
@@ -68,7 +75,7 @@ class FactorFit:
         # The fit has absorbed a share of each used column's noise: its leverage.
         noise = _noise(residual) + squared_norms(directions) * self.noise
         noise = noise.clip(LEAST_NOISE, _noise(self.columns))
-        return FactorFit(self.columns, self.used, scores, directions, residual, noise)
+        return FactorFit(self.columns, self.groups, scores, directions, residual, noise)
 
     def shared(self) -> float:
         """The share of a typical column's variance that the factors hold."""
@@ -83,10 +90,8 @@ class FactorFit:
         return fit
 
     def without(self, variables: Indices) -> "FactorFit":
-        used = self.used.copy()
-        used[variables] = False
-        fit = replace(self, used=used)
-        if not 0 < len(self.scores) < used.sum():
+        fit = replace(self, groups=(*self.groups, variables))
+        if not 0 < len(self.scores) < fit.used.sum():
             return fit
         return fit.with_scores(self.scores).refined(3)
 
@@ -98,7 +103,7 @@ def _noise(residual: Floats) -> Floats:
 def find_factors(columns: Floats, df: int, k: int, count: int | None = None) -> FactorFit:
     """Fit the dense factors of standardised columns one by one, or exactly `count` of them."""
     p, widest = len(columns), widest_group(len(columns), k)
-    fit, groups = FactorFit.empty(columns), 0
+    fit = FactorFit.empty(columns)
     most = min(MAX_FACTORS, df // 2, p // 3, p - k) if count is None else count
     while most and fit.used.sum() > 2 * len(fit.scores) + 2:
         left, used = df - len(fit.scores), np.flatnonzero(fit.used)
@@ -107,17 +112,17 @@ def find_factors(columns: Floats, df: int, k: int, count: int | None = None) -> 
         if len(fit.scores) >= (count or 0) and not stands_above_noise(table, eigenvalue, left):
             break
         group = sparse_explanation(table, eigenvalue, score, left, k, widest)
-        if group is not None and groups < MAX_GROUPS:
+        if group is not None and len(fit.groups) < MAX_GROUPS:
             members = _extent_without(fit, used[group], df)
             if len(members) <= widest and (count is None or len(used) - len(members) > 2 * count):
-                fit, groups = fit.without(members), groups + 1
+                fit = fit.without(members)
                 continue
         more = fit.with_scores(np.vstack([fit.scores, score]))
         more = more.refined(max(1, 5 - len(more.scores) // 2))  # later factors refine it further
         evidence = dense_evidence(eigenvalue, table @ score / np.sqrt(eigenvalue), left)
-        may_hide_a_group = evidence > CLEAR_EVIDENCE and groups < MAX_GROUPS
+        may_hide_a_group = evidence > CLEAR_EVIDENCE and len(fit.groups) < MAX_GROUPS
         if may_hide_a_group and (fewer := _without_a_group(more, df, widest)):
-            fit, groups = fewer, groups + 1
+            fit = fewer
         elif len(more.scores) <= most:
             fit = more
         else:
@@ -145,7 +150,7 @@ def _without_a_group(fit: FactorFit, df: int, widest: int) -> FactorFit | None:
     loadings = coefficients(fit.columns[used], fit.scores)
     for group in concentrated_groups(loadings, widest)[:3]:
         mixtures = np.linalg.svd(np.delete(loadings, group, axis=0), full_matrices=False)[2]
-        fewer = replace(FactorFit.empty(fit.columns), used=fit.used)
+        fewer = FactorFit.empty(fit.columns, fit.groups)
         if count:
             fewer = replace(fit, scores=mixtures[:count] @ fit.scores)
         if len(members := _extent_without(fewer, used[group], df)) <= widest:

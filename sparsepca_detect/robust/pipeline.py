@@ -152,7 +152,6 @@ def adjust(
     if steps.lone_rows and sizes[-1] > 1:
         table.columns, table.lone_rows = blank_lone_rows(table.columns, sizes)
     if steps.background and steps.factors == "auto":
-        grouped = ~fit.used
-        grouped[greedy_in_table(filled(table.columns), sizes[-1:])[1][0]] = True
-        table.widening = widening(table.columns, table.basis(), grouped, fit.shared())
+        groups = [*fit.groups, *greedy_in_table(filled(table.columns), sizes[-1:])[1]]
+        table.widening = widening(table.columns, table.basis(), groups, fit.shared())
     return table

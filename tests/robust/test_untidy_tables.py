@@ -37,6 +37,13 @@ def test_a_group_among_few_columns_is_not_a_second_factor(n, p, size, factors, r
     assert found(X, adjustments=Adjustments(factors=factors)) == list(range(size))
 
 
+def test_two_equal_groups_are_not_reported_as_one(rng):
+    for _ in range(10):
+        X = np.hstack([with_group(rng, 300, 10), with_group(rng, 300, 10)]) + market(rng, 300, 20)
+        groups = SparsePCADetector(max_groups=2, **QUICK).fit(X).groups_
+        assert sorted(group.support.tolist() for group in groups) == [[0, 1, 2], [10, 11, 12]]
+
+
 def test_no_second_group_follows_in_a_long_table(rng, assert_level):
     tables = (with_group(rng, 3000, 20) + market(rng, 3000, 20) for _ in range(12))
     fits = [SparsePCADetector(max_groups=2, **QUICK).fit(X) for X in tables]
