@@ -22,9 +22,15 @@ def own_gain_and_memory(rng, n, p):
     return (np.hstack(readings) + rng.normal(0, 5, p)) * 10 ** rng.uniform(-2, 2, p)
 
 
+def own_drift(rng, n, p):
+    """Each sensor drifts steadily, at a rate of its own."""
+    return rng.standard_normal((n, p)) + np.outer(np.linspace(-1, 1, n), rng.standard_normal(p))
+
+
 NOISES = {
     "Gaussian": null_tables.gaussian,
     "own gain and memory": own_gain_and_memory,
+    "own drift": own_drift,
     "AR(2)": null_tables.arma([1.2, -0.5]),
     "random walks": null_tables.arma([1.0]),
     "skew with shared volatility": null_tables.skew_and_volatility,

@@ -69,9 +69,7 @@ def maximum_clique(
     edge_weights = None if weights is None else _checked_weights(weights, joined)
     if at_least is not None and not isinstance(at_least, numbers.Integral):
         raise ValueError(f"at_least must be a whole number, not {at_least!r}.")
-    if not max_work >= 0:
-        raise ValueError(f"max_work must be zero or more, not {max_work!r}.")
-    searcher = _Searcher(joined, max_work)
+    searcher = _Searcher(joined, _checked_budget(max_work))
     members, upper = searcher.largest(at_least)
     proven = len(members) == upper
     if at_least is not None:
@@ -92,7 +90,7 @@ def largest_clique(adjacency: Any, *, max_work: float = MAX_WORK) -> Clique:
     >>> largest_clique(nx.lollipop_graph(4, 30_000))
     Clique(members=array([0, 1, 2, 3]), upper=4, proven=True)
     """
-    graph = as_graph(adjacency)
+    graph, max_work = as_graph(adjacency), _checked_budget(max_work)
     if not is_sparse(graph.n, 2 * graph.n_edges / graph.n**2):
         return maximum_clique(graph.dense(), max_work=max_work)
     # A clique lies within the upward neighbours of its lowest vertex, who must share many edges.
@@ -236,6 +234,12 @@ def _exchange_for_heavier(joined: Bools, weights: Floats, members: Indices) -> I
             break
         members[places[gains.argmax()]] = outsiders[gains.argmax()]
     return members
+
+
+def _checked_budget(max_work: float) -> float:
+    if not max_work >= 0:
+        raise ValueError(f"max_work must be zero or more, not {max_work!r}.")
+    return min(max_work, 2.0**53)  # beyond, spending would not lower it
 
 
 def _checked_adjacency(adjacency: ArrayLike) -> Bools:

@@ -63,6 +63,14 @@ def test_out_of_budget_the_bounds_still_hold(rng, max_work):
     assert len(found.members) <= maximum_clique(A).upper <= found.upper
 
 
+def test_an_endless_budget_does_the_work_of_an_ample_one(rng, monkeypatch):
+    monkeypatch.delattr(cliques._Searcher, "_split")  # which is far slower on an easy graph
+    upper = np.triu(rng.random((100, 100)) < 0.5, 1)
+    assert maximum_clique(upper | upper.T, max_work=np.inf).proven
+    with pytest.raises(ValueError, match="max_work must"):
+        largest_clique(nx.path_graph(1000), max_work=np.nan)
+
+
 def test_pauses_change_nothing(rng, monkeypatch):
     A, weights = random_graph(rng, 70, 0.4), np.corrcoef(rng.normal(size=(70, 9)))
     expected = maximum_clique(A, weights)

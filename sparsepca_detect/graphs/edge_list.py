@@ -51,7 +51,7 @@ def read_edge_list(
     # Spreadsheets pad rows with empty fields.
     width = max(len(names), *(len(_fields(line, separator, False)) for _, line in sample[-1:]))
     width = max(width, *(len(fields) for number, fields in rows if number >= first))
-    if width > MAX_FIELDS or _is_matrix([fields for _, fields in rows]):
+    if width > MAX_FIELDS or (columns is None and _is_matrix([fields for _, fields in rows])):
         raise ValueError(
             f"The lines have {width:,} fields, so this is no edge list. "
             "If it is an adjacency matrix, pass --matrix."
@@ -77,6 +77,8 @@ def read_edge_list(
             )
     if not names and header is None:
         _check_first_line(frame, ends, notes)
+    if columns is None and not _named_ends(names):
+        _check_row_numbers(frame, used[used.index(ends[0]) :])
     codes, labels = _vertices(frame[ends[0]], frame[ends[1]], notes)
     return from_edges(codes[_kept(frame, titles, ends, weight_above, notes)], labels, notes)
 
@@ -218,8 +220,11 @@ def _kind(text: str) -> int:
 
 def _is_matrix(rows: list[list[str]]) -> bool:
     width = len(rows[-1])
-    square = width > 2 and len(rows) - width in (0, 1)
-    return square and all(read_cell(cell)[0] in (0, 1) for row in rows[1:] for cell in row[1:])
+    if width < 3 or len(rows) - width not in (0, 1):
+        return False
+    cells = [read_cell(cell) for row in rows[1:] for cell in row[1:]]
+    # A few short lines of other numbers are as likely to be weighted edges.
+    return all(kind & NUMBER if width > 4 else value in (0, 1) for value, kind in cells)
 
 
 def _named_ends(names: Sequence[str]) -> tuple[int, int] | None:
@@ -266,6 +271,21 @@ def _check_first_line(frame: pd.DataFrame, ends: tuple[int, int], notes: list[st
         )
     if uses == [1, 1] and _kind(u) == _kind(v) == WORD:
         notes.append(f"Took line {line}, {u!r} and {v!r}, as an edge; --header overrides.")
+
+
+def _check_row_numbers(frame: pd.DataFrame, places: list[int]) -> None:
+    """The first end must not be a count of the lines, ahead of two columns of the same names."""
+    if len(places) < 3 or len(frame) < 4:
+        return
+    counts = frame[places[0]].iloc[:SAMPLE_LINES].tolist()
+    if any(counts == [str(i + start) for i in range(len(counts))] for start in (0, 1)):
+        second, third = (set(frame[place]) for place in places[1:3])
+        if 3 * len(second & third) >= len(second):
+            a, b, c = (place + 1 for place in places[:3])
+            raise ValueError(
+                f"Field {a} seems to number the lines. Pass --columns {b} {c} if it does, and "
+                f"--columns {a} {b} if it is an end."
+            )
 
 
 def _vertices(

@@ -174,7 +174,10 @@ def _from_frame(frame: Any) -> Graph:
     """Rows are matched to columns by name when both have the same names."""
     if frame.columns.is_unique and frame.index.is_unique and set(frame.index) == set(frame.columns):
         frame = frame.loc[frame.columns]
-    return _from_matrix(frame.to_numpy(), list(frame.columns))
+    values = frame.to_numpy()
+    if values.dtype == object:  # pandas' own missing value cannot be compared
+        values = np.where(frame.isna(), np.nan, values)
+    return _from_matrix(values, list(frame.columns))
 
 
 def _from_matrix(adjacency: Any, labels: Sequence[Hashable] | None = None) -> Graph:

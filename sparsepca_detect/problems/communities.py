@@ -38,7 +38,7 @@ def sample_block_model(
     (12, True)
     """
     check_size(2 * n, edge_probability(n, p, q) * math.comb(2 * n, 2))
-    rng = np.random.default_rng(random_state)
+    n, rng = int(n), np.random.default_rng(random_state)  # a NumPy integer could overflow
     inside = ErdosRenyi(n, p)
     ranks = rng.choice(n * n, rng.binomial(n * n, q), replace=False)
     across = np.column_stack([ranks // n, n + ranks % n])

@@ -123,3 +123,8 @@ def test_swaps_agree_with_and_without_bit_sets(rng, monkeypatch):
     assert edge_set(wiring.swapped(np.random.default_rng(1))) == with_bits
     assert len(with_bits) == len(wiring.targets) > 3 * len(with_bits & edge_set(wiring))
     assert all(u != v and (v, u) in with_bits for u, v in with_bits)
+
+
+def test_a_missing_cell_of_a_nullable_frame_is_named():
+    with pytest.raises(ValueError, match="for 0 and 1 is nan"):
+        as_graph(pd.DataFrame([[0, None], [1, 0]], dtype="Int64"))

@@ -108,6 +108,7 @@ def test_options_settle_what_is_ambiguous(read):
     assert edges(read("a pp b\nb pp c\n", columns=["1", "3"])) == {("a", "b"), ("b", "c")}
     assert edges(read("x,y,z\nk,a,b\n", columns=["y", "z"])) == {("a", "b")}
     assert edges(read("a,x b\n", separator="space")) == {("a,x", "b")}
+    assert len(edges(read("1 2 2\n2 3 3\n3 4 2\n4 5 1\n", columns=["1", "2"]))) == 4
     assert edges(read("007 7\n")) == {("007", "7")}
     thinned = read("1 2 -0.5\n2 3 0.7\n3 4 0.2\n", weight_above=0.2)
     assert (edges(thinned), thinned.n) == ({(2, 3)}, 4)
@@ -147,6 +148,9 @@ def test_dimacs_keeps_vertices_without_edges(read):
         ("a pp b\nb pp c\n", "--columns 1 3"),
         ("0,1,1\n1,0,0\n1,0,0\n", "--matrix"),
         (",a,b\na,0,1\nb,1,0\n", "--matrix"),
+        ("1 .5 .5 .5 .5\n" * 5, "--matrix"),
+        ("id,a,b\n1,x,y\n2,y,z\n3,z,x\n4,z,w\n", "--columns 2 3"),
+        ("0 1 2\n1 1 3\n2 2 3\n3 3 10\n4 2 10\n", "--columns 2 3"),
         ("p edge 3 2\ne 1 2\n", "states 2 edges, but the file lists 1"),
         ("p edge 3 1\ne 0 2\n", "Line 2 must be"),
         ("p edge 3 1\nc\ne 1 x\n", "Line 3 must be"),

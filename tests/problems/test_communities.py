@@ -37,6 +37,11 @@ def test_formulas_agree_with_the_sampler(rng):
     assert kesten_stigum_ratio(300, *block_probabilities(300, 7, 1.8)) == pytest.approx(1.8)
 
 
+def test_the_sampler_takes_a_small_numpy_integer():
+    A, B = (sample_block_model(n, 0.1, 0.1, random_state=0)[0] for n in (np.int16(300), 300))
+    assert (A != B).nnz == 0
+
+
 def test_statistic_is_the_eigenvalue_behind_the_bethe_hessian():
     A = sample_block_model(100, 0.08, 0.01, random_state=0)[0].toarray().astype(float)
     d = A.sum(axis=1)

@@ -197,7 +197,7 @@ def test_a_clique_exists_exactly_when_the_sparse_eigenvalue_is_k_less_one(rng):
     [
         ({"k": 11}, "k must be"),
         ({"k": 2.5}, "k must be"),
-        ({"method": "message-passing"}, "k must be"),
+        ({"method": "message-passing"}, "needs k"),
         ({"method": "sdp"}, "needs reduction"),
         ({"reduction": "other"}, "reduction must be"),
         ({"density": 1}, "density must"),

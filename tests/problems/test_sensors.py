@@ -125,6 +125,31 @@ def test_level_where_small_biases_of_many_pairs_would_add_up(noise, method, rng,
     assert_level([detect_common_signal(X, 8, **options).pvalue for X in tables], 0.1)
 
 
+def with_counters(rng, n, p):
+    return np.c_[rng.exponential(size=(n, 3)).cumsum(axis=0), rng.standard_normal((n, p - 3))]
+
+
+@pytest.mark.parametrize("make", [sensor_tests.own_drift, with_counters])
+def test_sensors_that_drift_are_no_detection(make, rng, assert_level):
+    options = {"alpha": 0.1, "n_draws": 9, "random_state": rng}
+    results = [detect_common_signal(make(rng, 200, 30), 4, **options) for _ in range(80)]
+    assert_level([result.pvalue for result in results], 0.1)
+    assert not any("covariate" in note for note in results[0].notes)
+
+
+def test_memory_that_one_component_holds_is_removed_too(rng):
+    X = rng.standard_normal((200, 30)) + np.outer(np.cos(np.arange(200) / 9), rng.normal(size=30))
+    notes = detect_common_signal(X, 4, n_draws=19, random_state=0).notes
+    assert any("autocorrelation" in note for note in notes)
+
+
+def test_a_glitch_in_several_sensors_is_no_detection(rng, assert_level):
+    tables = rng.standard_normal((60, 200, 30))
+    tables[:, 50, :4] += 30
+    options = {"alpha": 0.1, "n_draws": 9, "random_state": rng}
+    assert_level([detect_common_signal(X, 4, **options).pvalue for X in tables], 0.1)
+
+
 @pytest.mark.parametrize("method", [*METHODS, "mdp"])
 def test_a_signal_is_found_through_gains_memory_gaps_and_a_dead_sensor(method, rng):
     X, planted = sample_sensors(300, 12, 4, 0.6, random_state=0)

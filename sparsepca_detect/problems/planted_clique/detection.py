@@ -75,8 +75,10 @@ def detect_clique(
             "A sparse PCA method needs reduction='bipartite' or 'gaussian'."
         )
     graph = as_graph(adjacency, min_vertices=2)
-    if k is not None or method == "message-passing":
+    if k is not None:
         check_count("k", k, 2, graph.n)
+    elif method == "message-passing":
+        raise ValueError("Message passing needs k, the size of the clique to look for.")
     null = ErdosRenyi.for_graph(graph, density)
     bound, details = CliqueNumberBound(null), {}
     if reduction is not None:

@@ -17,6 +17,7 @@ from ...nulls import HYPOTHESES
 from ...preparation import MIN_ROWS, Prepared, prepare
 from ...results import Detection
 from ...robust.adjustments import Adjustments
+from ...robust.memory import partial_autocorrelations
 from ...statistic import Draw, judge_table
 from ...tables import Table, as_table
 from ..combinatorial.family import Family
@@ -25,7 +26,7 @@ from .statistics import CorrelationClique, GlobalSum, LargestCorrelation, Scan, 
 
 METHODS = ("auto", "scan", "global-sum", "largest-correlation", "clique")
 CROSSOVER = 5  # the powers were about equal there, for 30 and for 200 sensors
-ROBUST_HYPOTHESIS = "Beyond each sensor's own past, the sensors are uncorrelated."
+ROBUST_HYPOTHESIS = "Beyond each sensor's own past and steady drift, the sensors are uncorrelated."
 
 
 def detect_common_signal(
@@ -55,8 +56,8 @@ def detect_common_signal(
         ``"auto"`` is the scan, or the global sum if a set holds so many sensors that it is the
         more powerful.
     null : {"robust", "permutation", "gaussian", "independent"}
-        As for `detect`. The default allows each sensor its own offset, gain, law and memory, and
-        removes no factor. ``"gaussian"`` is the textbook model of N(0, 1) readings.
+        As for `detect`. The default allows each sensor its own offset, drift, gain, law and
+        memory, and removes no factor. ``"gaussian"`` is the textbook model of N(0, 1) readings.
     density : float, optional
         For ``"clique"``: the chance that two independent sensors are joined.
     alpha, n_draws, n_jobs, random_state
@@ -72,7 +73,7 @@ def detect_common_signal(
     """
     engine = MonteCarlo(alpha, n_draws, n_jobs, random_state)
     _check_options(method, density)
-    readings = as_table(X, min_rows=MIN_ROWS, min_columns=2)
+    readings = as_table(X, min_rows=MIN_ROWS + (null == "robust"), min_columns=2)
     family = sensor_family(k, len(readings.names))
     method = best_method(family) if method == "auto" else method
     table = _prepared(readings, family.size, method, null)
@@ -123,13 +124,16 @@ def _prepared(readings: Table, k: int, method: str, null: str) -> Prepared:
     if null != "robust":
         return adjusted()
     # A dense factor is the very signal that is sought, so none is removed.
-    steps = Adjustments(factors=0)
+    steps, times = Adjustments(factors=0), np.arange(len(readings.values))
     if method == "global-sum":
         # Clipping skewed readings biases every pair a little, and this test adds up all pairs.
         steps = replace(steps, clip=None)
-    table = adjusted(steps)
-    # A filter shared by all would leave each drifting sensor a trace of its trend.
-    return adjusted(replace(steps, lags=table.changes.lags)) if table.changes.lags else table
+    table = adjusted(steps, covariates=times)
+    # Left to itself, the robust null gives all columns one filter, or leaves memory that a few
+    # components hold to its factor step. Either would make sensors that wander look related.
+    if lags := table.changes.lags or partial_autocorrelations(table.columns, table.basis).shape[1]:
+        table = adjusted(replace(steps, lags=lags), covariates=times)
+    return replace(table, changes=replace(table.changes, covariates=0))  # it is not the user's
 
 
 def _statistic(method: str, family: Family, df: int, density: float | None) -> Statistic:

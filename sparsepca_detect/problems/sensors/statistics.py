@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
-from scipy.special import betaincinv
 
 from sparsepca_solvers.solution import Floats, Indices
 
@@ -20,6 +19,7 @@ from ...engine import Bounds
 from ..combinatorial.family import Family
 from ..combinatorial.heavy_subsets import can_enumerate, heaviest_subset, promise
 from ..combinatorial.sets import KSets
+from ..geometric import cosine_cut
 from .listing import Listing, can_list
 
 MAX_PAIRED_SENSORS = 20_000
@@ -150,7 +150,7 @@ class CorrelationClique(PairStatistic):
     def __init__(self, family: Family, df: int, density: float | None) -> None:
         super().__init__(family)
         self.density = default_density(family) if density is None else density
-        self.cut = 1 - 2 * float(betaincinv((df - 1) / 2, (df - 1) / 2, self.density))
+        self.cut = cosine_cut(df, self.density)
 
     def observe(self, columns: Floats) -> tuple[float, Indices]:
         clique = maximum_clique(self._graph(columns), max_work=CLIQUE_WORK)
