@@ -60,7 +60,7 @@ def read_lines(text: bytes, separator: str | None, missing: Collection[str]) -> 
 
 
 def find_separator(text: bytes) -> str:
-    r"""The separator that most lines have and that leaves the most text in numbers.
+    r"""The separator that most lines have and that leaves the most digits in numbers.
 
     >>> find_separator(b"a;b\n1,5;2,5\n"), find_separator(b"gene,x,y\nA;B,1,2\n")
     (';', ',')
@@ -77,7 +77,7 @@ def find_separator(text: bytes) -> str:
         cells = (cell.strip(' "') for cells in cut for cell in cells)
         # Spaces also occur inside labels and dates, so they have to win clearly.
         weight = 0.6 if separator == " " else 1
-        return weight * sum(len(cell) for cell in cells if NUMBER_PATTERN.fullmatch(cell))
+        return weight * sum(map(str.isdigit, "".join(filter(NUMBER_PATTERN.fullmatch, cells))))
 
     return max(SEPARATORS, key=score)
 

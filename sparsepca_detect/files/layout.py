@@ -15,7 +15,12 @@ LABEL_NAME = re.compile(
     r"(?i:|unnamed: 0|(.*[\W_])?id|index|row|rownames|n[or]\.?|#|date|datum|day|month|year"
     r"|timestamp|sample|subject|patient|gene|probe|name|country)|.*[a-z](ID|Id)"
 )
-SUMMARY_NAME = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|mean|average", re.IGNORECASE)
+SUMMARY_NAME = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt|mean|average|mittelwert):?")
+# These can also name a sample, so they count only next to a row that is surely a summary.
+STATISTIC_NAME = re.compile(
+    r"(?i)(s\.?[de]\.?m?|st(d|andard)?\W*(dev(iation)?|error)?|var(iance)?|cv|median|range"
+    r"|min(imum)?|max(imum)?|count|n)\.?:?"
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,8 @@ def find_body(lines: Lines, header: bool | None, *, transpose: bool, square: boo
     full = 2 * _count(grid.kinds[:, as_run(numeric)] != 0) >= len(numeric)
     heading = full & (n_words > n_numbers)
     width = int(np.sort(widths[n_numbers > 0])[np.count_nonzero(n_numbers) // 2])
+    if square:  # the last row of a triangle is its widest
+        width = max(width, int(widths[n_numbers > 0][-1]))
     fits = (widths >= width - 1) & ~grid.kinds[:, width:].any(axis=1)
     comments = _comment_rows(grid, (widths != width) | (n_numbers == 0) | (0 in numeric))
     data = full & fits & (n_numbers > 0) & ~heading & ~comments
@@ -65,9 +72,12 @@ def find_body(lines: Lines, header: bool | None, *, transpose: bool, square: boo
     wanted = (np.arange(len(widths)) >= start) & ~comments
     for row in range(len(widths) - 1, max(start, first), -1):
         footnote = words[row].any() and n_numbers[row] == 0 and _is_remark(grid, row, fits[row])
-        if not (footnote or comments[row] or (not square and _is_summary(grid, row))):
+        if not (footnote or comments[row]):
             break
         wanted[row] = False
+    if not square:
+        for rows in (np.flatnonzero(wanted), np.flatnonzero(wanted)[::-1]):  # from either end
+            wanted[_summary_rows(grid, rows)] = False
     if not wanted.any():
         raise ValueError("The file has a header but no rows of data.")
     body = grid.take(as_run(np.flatnonzero(wanted)))
@@ -126,8 +136,19 @@ def _is_remark(grid: Grid, row: int, fits: bool) -> bool:
     return not fits or not grid.kinds[row, 1:].any()
 
 
-def _is_summary(grid: Grid, row: int) -> bool:
-    return bool(SUMMARY_NAME.fullmatch(grid.texts(row, 0)[0]))
+def _summary_rows(grid: Grid, rows: Indices) -> Indices:
+    """The totals and other statistics that `rows` begin with, each named by its first cell."""
+    names: list[str] = []
+    for row in rows:
+        column = int((grid.kinds[row] != 0).argmax())
+        name = grid.texts(row, column)[0]
+        if not (SUMMARY_NAME.fullmatch(name) or STATISTIC_NAME.fullmatch(name)):
+            break
+        # Any other name that comes back is a category, such as a grade of "average".
+        if "total" not in name.lower() and grid.column_texts(column).count(name) > 1:
+            break
+        names.append(name)
+    return rows[: len(names) if any(map(SUMMARY_NAME.fullmatch, names)) else 0]
 
 
 def _is_header(grid: Grid, numeric: Indices, square: bool) -> bool:

@@ -101,9 +101,13 @@ def read_table(
     else:
         columns.leave_out(columns.named(drop))
     if label is True:
+        if transpose and text_columns(columns.grid)[1:2].any():
+            columns.leave_out_counters(())  # the variables' names may follow a row number
         columns.find_labels(() if transpose else keep)
     if transpose:
         columns.leave_out_text()
+        if label is not False:
+            columns.leave_out_counters(())
         columns.transpose()
         columns.leave_out(columns.named(drop))
     columns.leave_out_text(keep)

@@ -1,6 +1,7 @@
 """Give each column its role: a variable, the row labels, or something to leave out."""
 
 import difflib
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,6 +16,7 @@ from .decimals import describe_cell, settled_numbers
 from .layout import LABEL_NAME, Body
 
 MIN_COUNTER_ROWS = 5  # in fewer rows, real data can run 1, 2, 3 by chance
+COUNTER_NAME = re.compile(rf"{LABEL_NAME.pattern}|(?i:time(\W.*)?)")
 
 
 class Columns:
@@ -72,8 +74,13 @@ class Columns:
         self.leave_out(empty & ~self.named(keep), "they hold no values")
 
     def leave_out_counters(self, keep: Sequence[str]) -> None:
-        counters = _counters(self.grid) & ~self.named(keep)
-        self.leave_out(counters, "they count the rows; --no-label overrides")
+        counters = _counters(self.grid)
+        if len(self.grid.rows) >= MIN_COUNTER_ROWS:
+            # An ID, a date or a time also counts the rows if it rises in uneven steps.
+            named = np.array([bool(COUNTER_NAME.fullmatch(name)) for name in self.names], bool)
+            numbers = self.grid.numbers[:, named]
+            counters[named] |= (numbers[1:] > numbers[:-1]).all(axis=0)
+        self.leave_out(counters & ~self.named(keep), "they count the rows; --no-label overrides")
 
     def transpose(self) -> None:
         names = [""] * len(self.grid.rows) if self.labels is None else self.labels.tolist()

@@ -123,6 +123,14 @@ def test_matrices(content, names, saved):
     assert read_matrix(saved(content), drop=[names[1]]).to_numpy().tolist() == [[1, 3], [3, 9]]
 
 
+@pytest.mark.parametrize("labelled", [False, True])
+def test_a_triangle_may_have_short_rows_under_a_header(labelled, saved):
+    matrix, names = np.add.outer(np.arange(8), np.arange(8)) / 4, list("abcdefgh")
+    rows = [[name] * labelled + [*map(str, matrix[i, : i + 1])] for i, name in enumerate(names)]
+    found = read_matrix(saved("\n".join(map(",".join, [[""] * labelled + names, *rows]))))
+    assert (found.columns.tolist(), found.to_numpy().tolist()) == (names, matrix.tolist())
+
+
 def test_a_matrix_must_be_square(saved):
     with pytest.raises(ValueError, match=r"2 row\(s\) and 3 numeric"):
         read_matrix(saved("a,b,c\n.5,2,3\n4,5,6\n"))

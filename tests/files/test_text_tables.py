@@ -59,6 +59,13 @@ SPELLINGS = {
     "IDs": labelled("patient_id", [17, 4, 230, 8, 99]),
     "R": labelled("", [f'"{row}"' for row in (3, 1, 9, 4, 5)])[1:].replace(",", " "),
     "total": labelled("plot", "vwxyz") + "Total,16.25,11,47.751\n",
+    "total on top": labelled("plot", "vwxyz").replace("v,", "Total,16.25,11,47.751\nv,"),
+    "total beside a counter": labelled("no,plot", [f"{t},x{t}" for t in range(5)])
+    + ",Total,9,9,9\n",
+    "mean and spread": labelled("plot", "vwxyz") + "\nn,5,5,5\nMean,3,2,9\nStd. dev.,3,3,12\nEnd\n",
+    "labels and IDs": labelled("plot,id", [f"x{t},{t * t}" for t in range(5)]),
+    "saved twice by pandas": labelled(",Unnamed: 0", [f"{t},{t * t}" for t in range(5)]),
+    "times": labelled("Time (s)", [t / 10 for t in range(5)]),
     "stray quotes": labelled("disk", ['5"', '"3', "x", '"y', "z"]),
     "BOM": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
@@ -183,6 +190,30 @@ def test_counters_and_text_are_left_out_by_name_unless_wanted(saved):
     assert read_table(path, keep=["n"], drop=["x"]).columns.tolist() == ["n"]
     with pytest.raises(ValueError, match=r"no column 'Soils'\. The nearest names are 'soil'"):
         read_table(path, keep=["Soils"])
+
+
+def test_spaces_after_commas_do_not_become_the_separator(saved):
+    table = read_table(saved(", ".join("abcdefghij") + "\n" + "3, 1, 4, 1, 5, 9, 2, 6, 5, 3\n" * 2))
+    assert table.columns.tolist() == list("abcdefghij")
+
+
+@pytest.mark.parametrize(
+    "labels", [["Min", "Al", "Bo", "Cy", "Max"], ["average", "good", "average", "poor", "average"]]
+)
+def test_samples_may_be_named_like_statistics(labels, saved):
+    assert read_table(saved(labelled("who", labels))).index.tolist() == labels
+
+
+def test_a_time_that_does_not_rise_is_a_variable(saved):
+    assert read_table(saved(labelled("time", [9, 4, 7, 1, 8]))).columns[0] == "time"
+
+
+@pytest.mark.parametrize(("corner", "label"), [("gene,no", "g{0},{0}"), (",gene", "{0},g{0}")])
+def test_a_counter_of_genes_is_neither_a_sample_nor_their_name(corner, label, saved):
+    table = read_table(saved(labelled(corner, map(label.format, range(5)))), transpose=True)
+    assert table.index.tolist() == NAMES
+    assert table.columns.tolist() == ["g0", "g1", "g2", "g3", "g4"]
+    assert "count the rows" in notes(table)
 
 
 def test_repeated_names_are_numbered(saved):
