@@ -91,7 +91,6 @@ def _draw_rows(part: SubFigure, rows: list[list[Display]]) -> None:
 
 
 def _verdict(group: GroupDetection) -> str:
-    finding = (
-        f"Detected: {group.k} variables move together" if group.detected else "No group detected"
-    )
+    members = f"{group.k} variables move together" if group.k > 1 else "1 variable stands out"
+    finding = f"Detected: {members}" if group.detected else "No group detected"
     return f"{finding} (p = {group.pvalue:.3g}, {group.null} null)"
