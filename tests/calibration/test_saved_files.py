@@ -48,6 +48,15 @@ def test_every_format_version_loads(version):
         Calibration.load(file)
 
 
+def test_a_changed_statistic_has_a_new_revision():
+    """Saved draws that would still be accepted must be what the installed code draws."""
+    for saved in CalibrationGrid.load(FORMATS / f"version_{FORMAT_VERSION}.json"):
+        fresh = calibrate(**saved.describe(), n_draws=saved.n_draws, random_state=0)
+        if (fresh.tuning, fresh.versions["numpy"]) != (saved.tuning, saved.versions["numpy"]):
+            pytest.skip("The stored file is from another revision or another NumPy.")
+        assert fresh.threshold == pytest.approx(saved.threshold, rel=1e-3)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_an_editor_may_reformat_the_file(path, encoding):
     before = Calibration.load(path)
