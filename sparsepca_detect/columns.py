@@ -49,19 +49,24 @@ def orthonormal(directions: Floats) -> Floats:
 
 def present_grams(missing: NDArray[np.bool_], basis: Floats) -> Floats:
     """For each row of `missing`, the orthonormal `basis`'s Gram matrix on the other cells."""
-    products = (basis[:, None] * basis).reshape(-1, basis.shape[1])
-    lost = (missing.astype(float) @ products.T).reshape(-1, len(basis), len(basis))
+    places = missing.any(axis=0)
+    products = (basis[:, None, places] * basis[:, places]).reshape(len(basis) ** 2, -1)
+    lost = (missing[:, places].astype(float) @ products.T).reshape(-1, len(basis), len(basis))
     return (1 + 1e-9) * np.eye(len(basis)) - lost
+
+
+def least_squares(products: Floats, missing: NDArray[np.bool_], basis: Floats) -> Floats:
+    """`coefficients`, from the `products` of the filled variables with `basis`."""
+    fitted = products.copy()
+    if len(gappy := np.flatnonzero(missing.any(axis=1))) and len(basis):
+        grams = present_grams(missing[gappy], basis)
+        fitted[gappy] = np.linalg.solve(grams, products[gappy, :, None])[:, :, 0]
+    return fitted
 
 
 def coefficients(columns: Floats, basis: Floats) -> Floats:
     """Each variable's least-squares fit on the orthonormal rows of `basis`, over its own cells."""
-    missing = np.isnan(columns)
-    fitted = filled(columns) @ basis.T
-    if len(gappy := np.flatnonzero(missing.any(axis=1))) and len(basis):
-        grams = present_grams(missing[gappy], basis)
-        fitted[gappy] = np.linalg.solve(grams, fitted[gappy, :, None])[:, :, 0]
-    return fitted
+    return least_squares(filled(columns) @ basis.T, np.isnan(columns), basis)
 
 
 def residuals(columns: Floats, basis: Floats) -> Floats:

@@ -28,7 +28,8 @@ def _detected(group: GroupDetection, number: int) -> list[str]:
     width = max(len("variable"), *map(len, names))
     frequencies = group.selection_frequencies
     heading = f"  {'variable':{width}}  loading" + ("" if frequencies is None else "  selected")
-    lines = [f"{subject}: {group.k} variables move together ({_pvalue(group)}).", "", heading]
+    finding = f"{group.k} variables move together" if group.k > 1 else "one variable stands out"
+    lines = [f"{subject}: {finding} ({_pvalue(group)}).", "", heading]
     order = sorted(range(group.k), key=lambda i: -abs(group.loadings[i]))
     for i in order[:MOST_VARIABLES]:
         chosen = "" if frequencies is None else f"  {frequencies[group.support[i]]:8.0%}"
@@ -67,8 +68,8 @@ def _remarks(group: GroupDetection) -> list[str]:
     if gap is None:
         return _own_notes(group)
     if gap < 1e-6:
-        return [f"No other {group.k} variables do better (proven).", *_own_notes(group)]
-    proof = f"No other {group.k} variables do more than {gap + 5e-4:.1%} better (proven)."
+        return [f"No other group of {group.k} does better (proven).", *_own_notes(group)]
+    proof = f"No other group of {group.k} does more than {gap + 5e-4:.1%} better (proven)."
     return [proof, *_own_notes(group)]
 
 

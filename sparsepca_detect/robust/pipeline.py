@@ -11,7 +11,8 @@ from ..columns import filled, orthonormal, residuals, rough_scores, unit
 from .adjustments import Adjustments
 from .background import widening
 from .cells import Kinds
-from .factors import FactorFit, find_factors
+from .factor_fit import FactorFit
+from .factors import find_factors
 from .lone_rows import blank_lone_rows
 from .memory import innovations, partial_autocorrelations
 from .traces import curves, echoes
@@ -148,7 +149,7 @@ def adjust(
         fit = table.fit_factors(k, None if steps.factors == "auto" else steps.factors)
         if not len(fit.scores):
             break
-    table.columns = fit.flattened()
+    table.columns = np.where(fit.missing, np.nan, fit.flattened())
     if steps.lone_rows and sizes[-1] > 1:
         table.columns, table.lone_rows = blank_lone_rows(table.columns, sizes)
     if steps.background and steps.factors == "auto":
