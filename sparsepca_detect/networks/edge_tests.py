@@ -85,20 +85,27 @@ class Sample:
         return _fisher(pairs(SIMILARITIES[self.similarity](rest)))
 
     @cached_property
-    def tamed_partials(self) -> Floats:
-        """Partial correlations with each row weighted down by its distance from the centre.
+    def tamed_partials(self) -> tuple[Floats, Floats]:
+        """Partial correlations with far-out rows weighted down, and the rows that each is worth.
 
-        The weights are those of a fitted multivariate Cauchy law.
+        The weights are those of a fitted multivariate Cauchy law. A pair that still rests on a
+        few rows, as when two rare events coincide, is worth less than Gaussian rows would be.
         """
         columns, weights = standardised(self.columns), np.ones(self.columns.shape[1])
         for _ in range(REWEIGHTINGS):
             weights /= weights.sum()
             columns = columns - (columns @ weights)[:, None]
-            scatter = (columns * weights) @ columns.T
+            tamed = columns * np.sqrt(weights)
+            scatter = tamed @ tamed.T
             scatter[np.diag_indices_from(scatter)] *= 1 + 1e-9  # most rows may lie in a plane
             whitened = solve_triangular(cholesky(scatter, lower=True), columns, lower=True)
             weights = 1 / (1 + np.einsum("ij,ij->j", whitened, whitened))
-        return pairs(partial_correlations(scatter))
+        partials = pairs(partial_correlations(scatter))
+        squares = np.linalg.solve(scatter, tamed) ** 2  # of each variable's residuals on the rest
+        squares /= squares.mean(axis=1, keepdims=True)
+        inflation = pairs(squares @ squares.T) / len(weights) / (1 + 2 * partials**2)
+        efficiency = 1 - 2 / (len(columns) + 2)  # that of Tyler's estimator
+        return partials, self.rows * efficiency / inflation.clip(1)
 
 
 Test = Callable[[Sample, float], Tails]
@@ -132,39 +139,38 @@ def gaussian_test(sample: Sample, threshold: float) -> Tails:
     return _correlation_tails(sample.weights, sample.rows, threshold)
 
 
-def jackknife_test(sample: Sample, threshold: float) -> Tails:
+def jackknife_test(sample: Sample, threshold: float, *, pooled: bool = False) -> Tails:
     """A t test of Fisher's z, whose variance comes from leaving out each block of rows.
 
     The variance is never taken to be less than Gaussian rows give: an estimate that is too
-    small by chance is what spoils the far tail.
+    small by chance is what spoils the far tail. If `pooled`, neither is it less than the typical
+    pair's, since a pair that happens to have met no extreme row cannot tell that it might have.
     """
     (factor, lost), weights = GAUSSIAN_VARIANCES[sample.similarity], sample.weights
-    variance = np.maximum(sample.jackknife_variance, factor / (sample.rows - lost).clip(1e-9))
+    gaussian = factor / (sample.rows - lost).clip(1e-9)
+    inflation = (sample.jackknife_variance / gaussian).clip(1)
+    if pooled and len(known := inflation[np.isfinite(inflation + weights)]):
+        inflation = inflation.clip(np.exp(np.log(known).mean()))  # a wild column hardly moves it
     if sample.similarity in ("kendall", "spearman"):  # a few ranks can agree in full by chance
         weights = weights * (1 - sample.rows.clip(2) ** -2)
     n = sample.columns.shape[1]
     blocks = min(BLOCKS, n) * pairs(shared_rows(sample.columns)) / n
     excess = _excess(weights, sample.rows, threshold)
-    return _student_tails(excess / np.sqrt(variance), (blocks - 1).clip(1))
+    return _student_tails(excess / np.sqrt(inflation * gaussian), (blocks - 1).clip(1))
 
 
 def robust_test(sample: Sample, threshold: float) -> Tails:
     """The test that keeps its level in the far tail, on heavy-tailed rows too.
 
-    No one test does that for a correlation, so a claim must pass two. The second holds for
-    every elliptical law, but on other laws it tests another quantity than the first.
+    No one test does that for a partial correlation, so a claim must pass two. The second holds
+    for every elliptical law, but on other laws it tests another quantity than the first.
     """
     if sample.similarity in ("sign", "kruskal"):
         return sign_test(sample, threshold)
-    if sample.similarity in ("kendall", "spearman"):
-        return jackknife_test(sample, threshold)
-    if sample.similarity == "pearson":
-        first, second = jackknife_test(sample, threshold), sign_test(sample, threshold)
-    else:
-        efficiency = 1 - 2 / (len(sample.columns) + 2)  # that of Tyler's estimator
-        first = gaussian_test(sample, threshold)
-        second = _correlation_tails(sample.tamed_partials, sample.rows * efficiency, threshold)
-    return Tails(*map(np.maximum, first, second))
+    if sample.similarity != "partial":
+        return jackknife_test(sample, threshold, pooled=sample.similarity == "pearson")
+    tamed = _correlation_tails(*sample.tamed_partials, threshold)
+    return Tails(*map(np.maximum, gaussian_test(sample, threshold), tamed))
 
 
 # Each test, and the similarities that it takes.

@@ -82,6 +82,26 @@ def test_default_holds_where_the_sign_conversion_is_wrong(rng, assert_level):
     assert_level([edges("robust") == 0 for _ in range(60)], 0.05)
 
 
+def test_default_holds_where_each_column_has_its_own_heavy_tail(rng, assert_level):
+    """A column that has met no extreme row correlates too well, and its jackknife cannot tell."""
+    tables = rng.standard_normal((120, 400, 1)) + rng.standard_t(3, (120, 400, 30)) / np.sqrt(3)
+    assert_level([identify(X, "threshold", threshold=0.5).n_edges == 0 for X in tables], 0.05)
+
+
+def test_default_finds_clear_edges_beside_a_wild_cell_and_a_constant_column(rng):
+    tables = rng.multivariate_normal(np.zeros(12), equicorrelated(12, 0.7), (20, 400))
+    tables[:, 5, 0], tables[:, :, 1] = 1000, 7
+    with pytest.warns(UserWarning, match="no similarity"):
+        found = [identify(X, "threshold", threshold=0.5).adjacency[2:, 2:].sum() for X in tables]
+    assert np.mean(found) > 0.9 * 10 * 9
+
+
+def test_rare_events_that_coincide_make_no_concentration_edge(rng, assert_level):
+    events = np.tile(np.arange(100) < 4, (60, 30, 1))
+    tables = rng.permuted(1.0 * events, axis=2).swapaxes(1, 2)
+    assert_level([identify(X, "concentration").n_edges == 0 for X in tables], 0.05)
+
+
 @pytest.mark.parametrize("procedure", ["bonferroni", "holm", "hochberg"])
 def test_procedures_hold_their_level_beside_true_edges(assert_level, procedure):
     reference = equicorrelated(12, 0.3)
