@@ -53,7 +53,8 @@ class NoveltyDetector(BaseEstimator):
     classifier : scikit-learn classifier with ``predict_proba``, optional
         For ``"learned"``, in place of a small neural network.
     alpha, n_draws, n_jobs
-        The false-alarm rate, the permutations and the workers of `test`.
+        The false-alarm rate, the permutations and the workers of `test`. The workers also share
+        the searches of ``"isolation"``.
     random_state : int, Generator or None
         Seeds the permutations, and the order of the points, on which scores depend a little.
 
@@ -107,7 +108,7 @@ class NoveltyDetector(BaseEstimator):
             self._scaling = Scaling.of(self.background_, self.rescale)
             points = self._scaling(self.background_)
             self._pointwise = (
-                Isolation(points, self._k or default_neighbours(len(points)))
+                Isolation(points, self._k or default_neighbours(len(points)), self.n_jobs)
                 if self.evaluator == "isolation"
                 else Reconstruction(points)
             )

@@ -21,8 +21,8 @@ def default_neighbours(n_background: int) -> int:
 class Isolation:
     """A point's mean distance to its k background neighbours, against those neighbours' own."""
 
-    def __init__(self, background: Floats, k: int) -> None:
-        self.search, self.k = Search(background), k
+    def __init__(self, background: Floats, k: int, n_jobs: int | None = 1) -> None:
+        self.search, self.k = Search(background, n_jobs), k
         distances, _ = self.search.nearest(background, k, np.arange(len(background)))
         self.usual = distances.mean(axis=1, dtype=float)
         self.floor = least_spread(self.usual)

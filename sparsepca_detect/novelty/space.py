@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from joblib import effective_n_jobs
 from scipy.spatial import KDTree
 
 from sparsepca_solvers.solution import Floats, Indices
@@ -10,6 +11,7 @@ from sparsepca_solvers.solution import Floats, Indices
 TREE_DIMENSIONS = 8  # beyond this a matrix product is faster than a tree
 ENTRIES_AT_ONCE = 2_000_000
 PAIRS_AT_ONCE = 200_000_000  # under a second of brute force, so that Ctrl-C acts
+CACHED_POINTS = 30_000  # a larger tree is searched faster if near queries come together
 FARTHEST = 1e30  # in typical differences; squares of this still fit any sum
 
 
@@ -50,8 +52,8 @@ def _typical_difference(ordered: Floats) -> float:
 class Search:
     """Exact nearest neighbours among fixed points."""
 
-    def __init__(self, points: Floats) -> None:
-        self.points = points
+    def __init__(self, points: Floats, n_jobs: int | None = 1) -> None:
+        self.points, self.workers = points, 1 if n_jobs == 1 else effective_n_jobs(n_jobs or -1)
         self.tree = KDTree(points) if points.shape[1] <= TREE_DIMENSIONS else None
 
     def nearest(
@@ -66,8 +68,10 @@ class Search:
         step = ENTRIES_AT_ONCE // k + 1
         if self.tree is None:
             step = min(step, PAIRS_AT_ONCE // len(self.points) + 1)
+        is_large = self.tree is not None and min(len(self.points), len(queries)) > CACHED_POINTS
+        order = KDTree(queries, leafsize=64).indices if is_large else None
         for start in range(0, len(queries), step):
-            rows = slice(start, start + step)
+            rows = slice(start, start + step) if order is None else order[start : start + step]
             far, found = self._query(queries[rows], k + (own is not None))
             if own is not None:
                 kept = found != own[rows, None]
@@ -78,7 +82,7 @@ class Search:
 
     def _query(self, queries: Floats, k: int) -> tuple[Floats, Indices]:
         if self.tree is not None:
-            far, found = self.tree.query(queries, k)
+            far, found = self.tree.query(queries, k, workers=self.workers)
             return far.reshape(-1, k), found.reshape(-1, k)
         from sklearn.neighbors import NearestNeighbors
 

@@ -57,6 +57,14 @@ def test_labels_stay_text_and_standard_input_works(tables, novelty):
     assert pd.read_csv("out.csv")["id"][0] == "'=A0"
 
 
+def test_notes_on_reading_name_their_file(tables, novelty):
+    tables[0].assign(site="north").to_csv("usual.csv", index=False)
+    tables[1].assign(shift="late").to_csv("today.csv", index=False)
+    first, second = novelty("--no-files").stderr.splitlines()
+    assert first.startswith("Note: Background file usual.csv: Left out column(s) site")
+    assert second.startswith("Note: Test file today.csv: Left out column(s) shift")
+
+
 def test_other_columns_are_named_or_left_out_on_request(tables, novelty):
     tables[1].assign(truth=0.5).to_csv("today.csv", index=False)
     assert "Only in the test sample: truth." in novelty().stderr

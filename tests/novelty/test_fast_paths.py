@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from scipy.stats import hypergeom, norm
 from sklearn.decomposition import PCA
 
-from sparsepca_detect.novelty import NoveltyDetector
+from sparsepca_detect.novelty import NoveltyDetector, space
 from sparsepca_detect.novelty.comparison import ByRanking
 from sparsepca_detect.novelty.evidence import log_bayes_factors
 from sparsepca_detect.novelty.isolation import Reconstruction
@@ -97,3 +97,12 @@ def test_a_bayes_factor_has_mean_one_under_random_labels(size, n_test):
     log_chances = hypergeom.logpmf(np.arange(size + 1), 1000, n_test, size)
     assert np.exp(factors + log_chances).sum() == pytest.approx(1)
     assert (np.diff(factors) > 0).all()
+
+
+def test_neither_workers_nor_the_order_of_queries_change_isolation(rng, monkeypatch):
+    background, test = rng.integers(12, size=(2, 300, 2))
+    expected = NoveltyDetector("isolation", n_jobs=1).fit(background).novelty_scores(test)
+    monkeypatch.setattr(space, "CACHED_POINTS", 10)
+    monkeypatch.setattr(space, "ENTRIES_AT_ONCE", 1000)
+    found = NoveltyDetector("isolation", n_jobs=2).fit(background).novelty_scores(test)
+    np.testing.assert_array_equal(found, expected)

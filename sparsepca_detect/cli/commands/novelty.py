@@ -9,7 +9,7 @@ import click
 from ...text import printable
 from ..cluster import scheduler_option
 from ..options import INPUT_FILE, OUTPUT_FILE, NumberOr, echo_json, engine_options, json_option
-from ..table_input import Reading, load_table, table_options
+from ..table_input import Reading, table_options
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -83,10 +83,15 @@ def _load(path: str, role: str, reading: Reading) -> "pd.DataFrame":
     """The table, with its rows numbered from 1 if they have no labels."""
     import pandas as pd
 
+    from ...files import read_table
+
+    source = f"{role} file {printable(path)}"
     try:
-        frame = load_table(path, reading)
+        frame = read_table(path, **reading)
     except ValueError as error:
-        raise ValueError(f"{role} file {printable(path)}: {error}") from error
+        raise ValueError(f"{source}: {error}") from error
+    for note in frame.attrs["notes"]:
+        click.echo(f"Note: {source}: {printable(note)}", err=True)
     if isinstance(frame.index, pd.RangeIndex):
         frame.index = pd.RangeIndex(1, len(frame) + 1)
     return frame.rename_axis(frame.index.name or "row")
