@@ -32,6 +32,7 @@ from .structures import pairs
 BLOCKS = 30
 CELLS_AT_ONCE = 100_000_000
 REWEIGHTINGS = 10
+MOST_INFLATION = 5  # that a pair lends to the others, so that one wild column does not hide them
 # The variance of atanh(similarity) on Gaussian rows is about factor / (n - lost). The rank
 # correlations' constants are those of Fieller, Hartley and Pearson.
 GAUSSIAN_VARIANCES = {
@@ -150,7 +151,7 @@ def jackknife_test(sample: Sample, threshold: float, *, pooled: bool = False) ->
     gaussian = factor / (sample.rows - lost).clip(1e-9)
     inflation = (sample.jackknife_variance / gaussian).clip(1)
     if pooled and len(known := inflation[np.isfinite(inflation + weights)]):
-        inflation = inflation.clip(np.exp(np.log(known).mean()))  # a wild column hardly moves it
+        inflation = inflation.clip(np.exp(np.log(known.clip(max=MOST_INFLATION)).mean()))
     if sample.similarity in ("kendall", "spearman"):  # a few ranks can agree in full by chance
         weights = weights * (1 - sample.rows.clip(2) ** -2)
     n = sample.columns.shape[1]
