@@ -10,6 +10,7 @@ from numpy.random import Generator
 from sparsepca_solvers.solution import Floats, Indices
 from sparsepca_solvers.table import bound_in_table, greedy_in_table
 
+from .arguments import check_count
 from .calibration import calibrated_group
 from .columns import centred, filled, squared_norms, unit
 from .detection import find_group
@@ -81,10 +82,8 @@ def _best_in_resample(table: Prepared, k: int, rng: Generator) -> Indices:
 
 
 def _check_request(table: Prepared, max_groups: int, calibration: Any, n_resamples: int) -> None:
-    if not isinstance(max_groups, int | np.integer) or max_groups < 1:
-        raise ValueError(f"max_groups must be a whole number from 1, not {max_groups!r}.")
-    if not isinstance(n_resamples, int | np.integer) or n_resamples < 0:
-        raise ValueError(f"n_resamples must be a whole number from 0, not {n_resamples!r}.")
+    check_count("max_groups", max_groups)
+    check_count("n_resamples", n_resamples, least=0, most=MAX_DRAWS)
     if n_resamples and table.row_names is None:
         raise ValueError("Resampling needs the rows, and a covariance matrix has none.")
     if max_groups > 1 and not (calibration is None or str(calibration) == "theory"):

@@ -6,12 +6,11 @@ import numpy as np
 
 from sparsepca_solvers.methods import check_problem, symmetric_matrix
 
+from .arguments import check_count
 from .columns import unit
 from .preparation import MIN_ROWS, Prepared, check_options, set_aside
 from .statistic import candidate_sizes
 from .tables import as_table
-
-MAX_SAMPLES = 10**12
 
 
 def prepare_matrix(matrix: Any, n_samples: int, k: int | str, method: str) -> Prepared:
@@ -20,15 +19,12 @@ def prepare_matrix(matrix: Any, n_samples: int, k: int | str, method: str) -> Pr
     table = as_table(matrix, min_columns=2)
     if table.values.shape[0] != table.values.shape[1]:
         raise ValueError(f"Expected a square matrix, not one of shape {table.values.shape}.")
-    if not isinstance(n_samples, int | np.integer) or not MIN_ROWS <= n_samples <= MAX_SAMPLES:
-        raise ValueError(
-            f"n_samples must be a whole number from {MIN_ROWS} to 10^12, not {n_samples!r}."
-        )
+    check_count("n_samples", n_samples, least=MIN_ROWS)
     check_problem(len(table.names), 1, "spectral")
     candidate_sizes(k, len(table.names), method)
     A = symmetric_matrix(table.values)
     if A.diagonal().min() < 0:
-        name = table.names[A.diagonal().argmin()]
+        name = table.names[int(A.diagonal().argmin())]
         raise ValueError(f"This is no covariance matrix: the variance of {name!r} is negative.")
     scales = 1 / np.sqrt(np.where(A.diagonal() > 0, A.diagonal(), np.inf))
     correlations = A * scales * scales[:, None]

@@ -20,6 +20,7 @@ from numpy.random import Generator, RandomState, SeedSequence
 from sparsepca_solvers.methods import check_n_jobs
 from sparsepca_solvers.solution import Floats
 
+from .arguments import check_count, check_probability
 from .results import Verdict
 from .workers import run_in_order
 
@@ -60,12 +61,8 @@ class MonteCarlo:
         n_jobs: int | None = None,
         random_state: Seed = None,
     ) -> None:
-        if not isinstance(alpha, int | float | np.floating) or not 0 < alpha < 1:
-            raise ValueError(f"alpha must lie strictly between 0 and 1, not {alpha!r}.")
-        if not isinstance(n_draws, int | np.integer) or not 1 <= n_draws <= MAX_DRAWS:
-            raise ValueError(
-                f"n_draws must be a whole number from 1 to {MAX_DRAWS:,}, not {n_draws!r}."
-            )
+        check_probability("alpha", alpha)
+        check_count("n_draws", n_draws, most=MAX_DRAWS)
         if 1 / (n_draws + 1) > alpha:
             raise ValueError(
                 f"With n_draws={n_draws} no p-value can reach alpha={alpha}. "

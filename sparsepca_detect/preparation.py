@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from sparsepca_solvers.solution import Floats, Indices
 
+from .arguments import check_choice
 from .changes import Changes
 from .columns import filled, orthonormal, residuals, squared_norms, standardised, unit
 from .design import covariate_rows, replicate_groups
@@ -175,8 +176,7 @@ def check_options(
     method: str, null: str, adjustments: Adjustments | None = None, has_covariates: bool = False
 ) -> Adjustments:
     """The steps that apply under `null`, if the options agree with each other."""
-    if not isinstance(null, str) or null not in HYPOTHESES:
-        raise ValueError(f"Unknown null {null!r}. Choose from {', '.join(HYPOTHESES)}.")
+    check_choice("null", null, HYPOTHESES)
     if method == "diagonal" and null != "gaussian":
         raise ValueError(
             f"method='diagonal' compares variances, but null={null!r} works on correlations, "

@@ -4,9 +4,9 @@ from typing import Literal
 
 import numpy as np
 
-from sparsepca_solvers.methods import check_problem
 from sparsepca_solvers.solution import Floats
 
+from .arguments import check_choice, check_model, check_size
 from .engine import Seed
 
 
@@ -30,11 +30,9 @@ def sample_spiked(
     >>> X.shape, int(np.count_nonzero(v))
     ((100, 20), 3)
     """
-    check_problem(p, k, "greedy", as_matrix=False)
-    if not 0 <= theta < np.inf:
-        raise ValueError(f"theta must be finite and zero or more, not {theta!r}.")
-    if loadings not in ("flat", "sphere"):
-        raise ValueError(f"loadings must be 'flat' or 'sphere', not {loadings!r}.")
+    check_model(n, p, k)
+    check_size("theta", theta)
+    check_choice("loadings", loadings, ("flat", "sphere"))
     rng = np.random.default_rng(random_state)
     support, weights = rng.choice(p, k, replace=False), rng.standard_normal(k)
     spike = np.zeros(p)

@@ -161,7 +161,7 @@ def with_cell(value):
         (with_cell(np.inf), {}, "'b' holds an infinite value in row 7"),
         (with_cell("oops"), {}, "'b' holds the text 'oops' in row 7"),
         (with_cell(np.nan), {"null": "gaussian"}, "missing cells"),
-        (with_cell(0), {"null": "magic"}, "Unknown null"),
+        (with_cell(0), {"null": "magic"}, "null must be one of"),
         (with_cell(0), {"method": "diagonal"}, "works on correlations"),
         (with_cell(0), {"covariates": np.ones(3)}, "covariates has 3 rows"),
         (with_cell(0), {"replicates": [1, 2]}, "one label for each"),

@@ -14,8 +14,8 @@ from scipy import sparse
 from scipy.sparse.linalg import eigsh
 from scipy.special import expit, logit
 
-from sparsepca_detect.cliques import maximum_clique
 from sparsepca_detect.graphs import read_graph
+from sparsepca_detect.graphs.cliques import maximum_clique
 from sparsepca_detect.problems.communities import (
     block_probabilities,
     detect_communities,

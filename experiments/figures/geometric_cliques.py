@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from sparsepca_detect import MonteCarlo
-from sparsepca_detect.cliques import maximum_clique
+from sparsepca_detect.graphs.cliques import maximum_clique
 from sparsepca_detect.problems.geometric import cap_clique_size, simulate_clique_numbers
 from sparsepca_detect.problems.planted_clique import sample_planted_clique
 

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from sparsepca_detect.cliques import maximum_clique
+from sparsepca_detect.graphs.cliques import maximum_clique
 from sparsepca_detect.problems.planted_clique import detect_clique, sample_planted_clique
 
 N, K = 50, 10

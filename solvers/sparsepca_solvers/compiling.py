@@ -14,4 +14,5 @@ kernel = njit(**OPTIONS)
 
 # For kernels that allocate nothing. Numba's runtime counts references to every array that is
 # passed or sliced, atomically, which in a short kernel costs more than the arithmetic.
-lean_kernel = njit(**OPTIONS | {"_nrt": False})
+LEAN_OPTIONS: dict[str, Any] = OPTIONS | {"_nrt": False}
+lean_kernel = njit(**LEAN_OPTIONS)

@@ -160,7 +160,7 @@ def solve_checked(
 def check_problem(p: int, k: object, method: str, *, as_matrix: bool = True) -> None:
     """Refuse a method, or a k, that does not suit p variables."""
     if not isinstance(method, str) or method not in METHODS:
-        raise ValueError(f"Unknown method {method!r}. Choose from {', '.join(METHODS)}.")
+        raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}.")
     if isinstance(k, bool) or not isinstance(k, int | np.integer) or not 1 <= int(k) <= p:
         raise ValueError(f"k must be a whole number from 1 to the {p} variables, not {k!r}.")
     if as_matrix and p > METHODS[method].max_variables:

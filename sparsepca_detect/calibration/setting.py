@@ -7,10 +7,10 @@ from typing import Any
 from sparsepca_solvers import greedy, methods, table
 
 from .. import statistic
+from ..arguments import check_count
 from ..nulls import GaussianNull, IndependentNull
 from ..preparation import MIN_ROWS
 from ..tables import MAX_CELLS
-from ..theory.arguments import check_count
 
 NULLS: dict[str, Callable[[int, int], statistic.Draw]] = {
     "gaussian": GaussianNull,

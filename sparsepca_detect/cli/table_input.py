@@ -70,6 +70,13 @@ def load_matrix(path: str, reading: Reading) -> "pd.DataFrame":
     return _with_notes(read_matrix(path, **reading))
 
 
+def refuse_matrix(frame: "pd.DataFrame", advice: str) -> None:
+    import numpy as np
+
+    if len(frame) == frame.shape[1] > 2 and np.allclose(frame, frame.T, rtol=1e-6, atol=0):
+        raise ValueError(f"The file holds a symmetric matrix, not a table of samples. {advice}")
+
+
 def _with_notes(frame: "pd.DataFrame") -> "pd.DataFrame":
     for note in frame.attrs["notes"]:
         click.echo(f"Note: {printable(note)}", err=True)

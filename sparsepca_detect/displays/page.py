@@ -17,8 +17,8 @@ MOST_GROUPS = 10
 PANEL_WIDTH, HEADING_HEIGHT = 5.2, 0.3  # inches
 
 
-def check_page_path(path: str | Path, *inputs: str | Path) -> None:
-    """Refuse, before any long work is done, a path that cannot be a page or is one of `inputs`."""
+def check_page_path(path: str | Path) -> None:
+    """Refuse, before any long work is done, a path that cannot be a page."""
     path = Path(path)
     if path.suffix.lower() not in SUFFIXES:
         raise ValueError(
@@ -26,8 +26,6 @@ def check_page_path(path: str | Path, *inputs: str | Path) -> None:
         )
     if not path.parent.is_dir():
         raise FileNotFoundError(f"There is no folder {str(path.parent)!r} to save the page in.")
-    if path.exists() and any(Path(file).exists() and path.samefile(file) for file in inputs):
-        raise ValueError(f"The page would overwrite the input {path.name!r}.")
 
 
 def save_page(source: Any, path: str | Path) -> Figure:

@@ -10,7 +10,8 @@ from scipy.special import gammaln
 
 from sparsepca_solvers.solution import Floats, Indices
 
-from ..theory.arguments import check_probability
+from ..arguments import check_probability
+from ..splitmix import next_word
 from .bits import Words, bit, count_bits, transpose
 from .graph import Edges, Graph, check_dense_size, check_size, is_sparse
 
@@ -120,8 +121,5 @@ def _uniform_graph(n: int, n_edges: int, numerator: int, digits: int, state: Wor
 
 @njit(inline="always")
 def _random_word(state: Words) -> np.uint64:
-    """The SplitMix64 generator."""
-    state[0] += np.uint64(0x9E3779B97F4A7C15)
-    word = (state[0] ^ state[0] >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    word = (word ^ word >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return word ^ word >> np.uint64(31)
+    state[0], word = next_word(state[0])
+    return word

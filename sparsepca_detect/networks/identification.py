@@ -12,11 +12,11 @@ from numpy.random import Generator
 
 from sparsepca_solvers.solution import Floats
 
+from ..arguments import check_count
 from ..columns import filled, standardised
 from ..engine import MonteCarlo, Seed
 from ..tables import as_table, list_labels
 from ..text import printable
-from ..theory.arguments import check_count
 from .network import Network
 from .procedures import Procedure, checked_threshold, choose_procedure
 from .similarities import partial_correlations

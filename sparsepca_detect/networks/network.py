@@ -12,8 +12,8 @@ import pandas as pd
 
 from sparsepca_solvers.solution import Floats
 
-from ..cliques import MAX_WORK
 from ..graphs.bits import Bools
+from ..graphs.cliques import MAX_WORK
 from ..text import printable
 from .edge_tests import Tails
 from .procedures import FAMILY_WISE, Procedure, adjusted_pvalues

@@ -9,10 +9,10 @@ import numpy as np
 
 from sparsepca_solvers.solution import Floats
 
+from ..arguments import check_choice, check_count, check_probability
 from ..graphs.bits import Bools
-from ..theory.arguments import check_count, check_probability
 from .edge_tests import BLOCKS, TESTS, Sample, Tails, two_sided
-from .similarities import SIMILARITIES, check_choice, convert_threshold, shared_rows
+from .similarities import SIMILARITIES, convert_threshold, shared_rows
 from .structures import STRUCTURES, as_matrix, pairs, plug_in
 
 FAMILY_WISE = ("holm", "bonferroni", "hochberg")

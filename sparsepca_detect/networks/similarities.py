@@ -1,6 +1,6 @@
 """Six measures of how two variables move together, and conversions between their scales."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ from scipy.linalg import lapack
 
 from sparsepca_solvers.solution import Floats
 
+from ..arguments import check_choice
 from ..columns import filled, standardised
 from .concordance import kendall
 from .ranks import centred_ranks
@@ -80,11 +81,6 @@ def convert_threshold(value: Any, source: str, target: str) -> Any:
         values = offset + factor * np.arcsin(values / divisor)
     values = values.clip(-1, 1)
     return values if values.ndim else float(values)
-
-
-def check_choice(what: str, name: object, choices: Iterable[str]) -> None:
-    if name not in list(choices):
-        raise ValueError(f"{what} must be one of {', '.join(map(repr, choices))}, not {name!r}.")
 
 
 def partial_correlations(covariances: Floats) -> Floats:

@@ -9,8 +9,8 @@ from numba import njit
 
 from sparsepca_solvers.solution import Floats
 
-from ..cliques import Clique, maximum_clique
 from ..graphs.bits import Bools
+from ..graphs.cliques import Clique, maximum_clique
 from .planar import greedy_planar
 
 STRUCTURES = ("mst", "pmfg", "threshold", "concentration")

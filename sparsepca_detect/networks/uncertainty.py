@@ -11,16 +11,16 @@ from numpy.random import Generator
 
 from sparsepca_solvers.solution import Floats
 
-from ..cliques import MAX_WORK
+from ..arguments import check_choice, check_count, check_probability
 from ..engine import MAX_DRAWS, MonteCarlo, Seed
 from ..graphs.bits import Bools
+from ..graphs.cliques import MAX_WORK
 from ..planning.search import Axis, first_reaching
-from ..theory.arguments import check_count, check_probability
 from .concordance import MAX_KENDALL_ROWS
 from .identification import symmetric_matrix
 from .network import Network
 from .procedures import checked_losses, choose_procedure
-from .similarities import check_choice, convert_threshold, cosines, partial_correlations
+from .similarities import convert_threshold, cosines, partial_correlations
 from .structures import STRUCTURES, extreme_set, pairs, plug_in
 
 VERTEX_SETS = ("clique", "independent set")

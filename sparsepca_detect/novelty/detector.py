@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from sparsepca_solvers.solution import Floats
 
+from ..arguments import check_choice
 from ..engine import MonteCarlo, Seed, Solved
 from ..results import Detection
 from ..tables import Table, as_table, validated_table
@@ -95,8 +96,7 @@ class NoveltyDetector(BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Take X, of shape (n_background, n_features), as the background."""
-        if self.evaluator not in EVALUATORS:
-            raise ValueError(f"evaluator must be one of {EVALUATORS}, not {self.evaluator!r}.")
+        check_choice("evaluator", self.evaluator, EVALUATORS)
         if self.classifier is not None and not hasattr(self.classifier, "predict_proba"):
             raise ValueError(f"The classifier {self.classifier!r} has no predict_proba.")
         table = as_table(validated_table(self, X, reset=True), min_rows=FEWEST_BACKGROUND_ROWS)

@@ -11,6 +11,7 @@ from scipy.special import ndtri
 from sparsepca_solvers.methods import check_problem
 from sparsepca_solvers.solution import Floats
 
+from ..arguments import check_count, check_size
 from ..calibration.record import CONFIDENCE, Calibration
 from ..calibration.setting import Setting, checked_setting
 from ..calibration.simulation import simulate
@@ -19,7 +20,6 @@ from ..engine import MAX_DRAWS, MonteCarlo
 from ..nulls import GaussianNull
 from ..preparation import MIN_ROWS
 from ..statistic import Draw, SparseStatistic
-from ..theory.arguments import check_count, check_size
 
 MAX_THETA = 1e6
 

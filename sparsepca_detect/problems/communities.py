@@ -12,13 +12,13 @@ from scipy import sparse
 
 from sparsepca_solvers.solution import Indices
 
+from ..arguments import check_choice, check_count
 from ..engine import MonteCarlo, Seed, Solved
 from ..graphs.erdos_renyi import ErdosRenyi
 from ..graphs.graph import as_graph, check_size, from_edges
 from ..graphs.spectra import Singles, lanczos, lanczos_steps, leading_vector
 from ..graphs.swaps import Slots, Wiring
 from ..results import Detection
-from ..theory.arguments import check_count
 
 NULLS = ("degrees", "erdos-renyi")
 MIXINGS = ("assortative", "disassortative", "either")
@@ -145,9 +145,8 @@ def detect_communities(
     (0.01, 1)
     """
     engine = MonteCarlo(alpha, n_draws, n_jobs, random_state)
-    for name, value, choices in ("null", null, NULLS), ("mixing", mixing, MIXINGS):
-        if value not in choices:
-            raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+    check_choice("null", null, NULLS)
+    check_choice("mixing", mixing, MIXINGS)
     graph = as_graph(adjacency, min_vertices=4)
     check_size(graph.n, graph.n_edges)
     rng, edges = engine.rng("data"), graph.edges()

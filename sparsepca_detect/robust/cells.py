@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sparsepca_solvers.solution import Floats
 
-from ..columns import standardised
+from ..columns import standardised, unit
 from .memory import innovations, partial_autocorrelations
 
 ABSURD = 50  # times the range that holds the middle 80% of a column
@@ -82,7 +82,7 @@ def _measured_cells(column: Floats) -> Floats | None:
         return None
     # The measured cells are a series of their own, whose memory the gaps would hide.
     series = standardised(column[None, ~repeats])
-    weights = partial_autocorrelations(series, np.empty((0, series.size)), lags=1)
+    weights = partial_autocorrelations(series, unit(np.ones_like(series)), lags=1)
     mended = np.full_like(column, np.nan)
     mended[~repeats] = innovations(series, weights)[0]
     return mended

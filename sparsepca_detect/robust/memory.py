@@ -38,6 +38,9 @@ def partial_autocorrelations(columns: Floats, basis: Floats, lags: int | None = 
             estimates = _pool(estimates, counts, worth, white, separate, FALSE_FILTER_RATE / lag)
         found[:, lag - 1] = estimates
         _advance(forward, backward, lag, estimates)
+    if lags:  # the first estimate runs low, which leaves each random walk some of its trend
+        bias = (len(basis) + (len(basis) + 2) * found[:, 0]) / n
+        found[:, 0] = (found[:, 0] + bias).clip(1 / n - 1, 1 - 1 / n)
     used = np.flatnonzero(found.any(axis=0))
     return found[:, : used[-1] + 1 if len(used) else 0].copy()
 

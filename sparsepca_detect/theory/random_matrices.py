@@ -11,9 +11,9 @@ from scipy.special import airy, roots_legendre
 from sparsepca_solvers.solution import Floats
 from sparsepca_solvers.table import leading_component
 
+from ..arguments import check_probability, check_size
 from ..results import Verdict
 from ..tables import as_table
-from .arguments import check_probability, check_size
 from .thresholds import SMALLEST_PVALUE
 
 QUADRATURE_NODES = 40

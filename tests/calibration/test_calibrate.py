@@ -70,7 +70,7 @@ def test_rows_cost_nothing_once_they_outnumber_the_columns():
         ({"n": 20.5}, "n must be"),
         ({"p": [8, 2]}, "k must be"),
         ({"k": []}, "empty list"),
-        ({"method": "fast"}, "Unknown method"),
+        ({"method": "fast"}, "method must be one of"),
         ({"alpha": 1e-4}, "at least 9999 draws"),
         ({"n": 10**5, "p": 10**5}, "cells"),
         ({"n": range(10, 1000), "n_draws": 10**5}, "at most 10,000,000 draws"),

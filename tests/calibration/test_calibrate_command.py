@@ -26,7 +26,7 @@ def test_lists_make_a_grid_in_one_file(command, tmp_path):
         (("-n", "1,000"), "write 1000"),
         (("-n", "many"), "n must be a whole number"),
         (("-k", 9), "k must be"),
-        (("--method", "fast"), "Unknown method"),
+        (("--method", "fast"), "method must be one of"),
         (("-o", "absent/saved.json"), "does not exist"),
     ],
 )

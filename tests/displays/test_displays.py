@@ -165,6 +165,3 @@ def test_a_bad_path_is_refused(tmp_path):
         check_page_path(tmp_path / "table.csv")
     with pytest.raises(FileNotFoundError, match="no folder"):
         check_page_path(tmp_path / "absent" / "page.png")
-    (file := tmp_path / "table.png").touch()
-    with pytest.raises(ValueError, match="overwrite the input"):
-        check_page_path(file, "-", file)

@@ -77,7 +77,7 @@ def test_other_columns_are_named_or_left_out_on_request(tables, novelty):
     ("options", "message"),
     [
         (["--scores=./usual.csv"], "would overwrite the input"),
-        (["--scores=a.png", "--plot=a.png"], "the same file"),
+        (["--scores=a.png", "--plot=a.png"], "would overwrite the file of --scores"),
         (["--scores=nowhere/a.csv"], "no folder"),
         (["--plot=a.txt"], "must end in"),
         (["--drop=weight"], "Background file usual.csv"),

@@ -163,7 +163,7 @@ def test_slightly_wide_noise_is_noted_and_a_true_signal_is_not(rng):
     ("call", "message"),
     [
         (lambda x, f: detect_mean_shift(x, 3), "must be a Family"),
-        (lambda x, f: detect_mean_shift(x, f, method="best"), "Unknown method"),
+        (lambda x, f: detect_mean_shift(x, f, method="best"), "method must be one of"),
         (lambda x, f: detect_mean_shift(x, f, mu=-1), "negate the data"),
         (lambda x, f: detect_mean_shift(x, f, mu=0), "above 0"),
         (lambda x, f: detect_mean_shift(x, f, method="scan", mu=1), "only method="),

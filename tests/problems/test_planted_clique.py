@@ -9,8 +9,8 @@ from scipy.special import expit, logit
 from scipy.stats import kstest
 
 from sparsepca_detect import solve
-from sparsepca_detect.cliques import maximum_clique
 from sparsepca_detect.graphs import as_graph
+from sparsepca_detect.graphs.cliques import maximum_clique
 from sparsepca_detect.graphs.erdos_renyi import ErdosRenyi
 from sparsepca_detect.graphs.spectra import CentredAdjacency
 from sparsepca_detect.problems.planted_clique import (

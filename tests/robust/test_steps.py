@@ -24,9 +24,10 @@ def test_burg_estimates_equal_a_plain_recursion(rng):
     found = partial_autocorrelations(columns, constant(80), lags=3)
     for column, weights in zip(columns, found, strict=True):
         forward = backward = column
-        for weight in weights:
+        for lag, estimate in enumerate(weights, 1):
             late, early = forward[1:], backward[:-1]
-            assert weight == pytest.approx(2 * late @ early / (late @ late + early @ early))
+            weight = 2 * late @ early / (late @ late + early @ early)
+            assert estimate == pytest.approx(weight + (lag == 1) * (1 + 3 * weight) / 80)
             forward, backward = late - weight * early, early - weight * late
 
 

@@ -217,7 +217,7 @@ def test_rounding_asymmetry_is_accepted_and_the_input_is_left_alone():
         ([["a", 0], [0, 1]], 1, {}, "numbers only"),
         (PLANTED * 1j, 2, {}, "complex"),
         (PLANTED, 2, {"method": "diagonal"}, "correlation matrix"),
-        (PLANTED, 2, {"method": "magic"}, "Unknown method"),
+        (PLANTED, 2, {"method": "magic"}, "method must be one of"),
         (PLANTED, 2, {"tol": -1}, "tol"),
         (np.eye(200), 20, {"method": "enumerate"}, "too many to finish"),
         (np.broadcast_to(0.0, (9000, 9000)), 2, {"method": "sdp"}, "at most 7,000"),

@@ -130,7 +130,7 @@ def test_analytic_pvalue_inverts_the_threshold(model, method, factor):
     [
         (lambda: theory.null_threshold(0, 10, 2), "n must be"),
         (lambda: theory.null_threshold(10, 10, 11), "k must be"),
-        (lambda: theory.null_threshold(10, 10, 2, "best"), "Unknown method"),
+        (lambda: theory.null_threshold(10, 10, 2, "best"), "method must be one of"),
         (lambda: theory.null_threshold(10, 10, 2, delta=1), "delta must"),
         (lambda: theory.null_threshold(10, 10, 2, form="short"), "form must"),
         (lambda: theory.alternative_threshold(10, 2, -1), "theta must"),

@@ -3,6 +3,7 @@
 import click
 
 from ..options import plot_option
+from ..outputs import check_outputs
 
 INTRODUCTION = """\
 The Wisconsin breast cancer table (Wolberg, Street and Mangasarian), as scikit-learn
@@ -18,10 +19,7 @@ def command(plot: str | None) -> None:
 
     from ...estimator import SparsePCADetector
 
-    if plot:
-        from ...displays import check_page_path
-
-        check_page_path(plot)
+    check_outputs(plot=plot)
     click.echo(INTRODUCTION)
     table = load_breast_cancer(as_frame=True).data
     detector = SparsePCADetector(max_groups=2, random_state=0).fit(table)

@@ -15,7 +15,8 @@ from ..options import (
     plot_option,
     together,
 )
-from ..table_input import Reading, load_matrix, load_table, table_options
+from ..outputs import check_outputs
+from ..table_input import Reading, load_matrix, load_table, refuse_matrix, table_options
 
 if TYPE_CHECKING:
     from ...preparation import Prepared
@@ -77,10 +78,7 @@ def command(
     from ...report import summarise
 
     engine = engine_for(calibration, alpha, n_draws, n_jobs, random_state)
-    if plot:
-        from ...displays import check_page_path
-
-        check_page_path(plot, file)
+    check_outputs(file, plot=plot)
     table = _prepare(file, k, method, **table_choices)
     groups = analyse(table, k, method, engine, max_groups, calibration, resamples)
     detected = [group for group in groups if group.detected]
@@ -138,7 +136,7 @@ def _prepare(
     special = list(dict.fromkeys([*covariates, *([replicates] if replicates else [])]))
     frame = load_table(file, reading, keep=special)
     variables = frame.drop(columns=special)
-    _refuse_matrix(variables.to_numpy())
+    refuse_matrix(variables, "If it holds covariances, give their number of rows with --samples.")
     return prepare(
         variables,
         k,
@@ -148,13 +146,3 @@ def _prepare(
         frame[list(covariates)] if covariates else None,
         frame[replicates] if replicates else None,
     )
-
-
-def _refuse_matrix(cells: Any) -> None:
-    import numpy as np
-
-    if len(cells) == cells.shape[1] > 2 and np.allclose(cells, cells.T, rtol=1e-6, atol=0):
-        raise ValueError(
-            "The file holds a symmetric matrix, not a table of samples. If it is a covariance or "
-            "correlation matrix, give the number of rows behind it with --samples."
-        )

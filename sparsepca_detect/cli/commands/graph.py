@@ -110,7 +110,7 @@ def _load(file: str, matrix: bool, reading: dict[str, Any]) -> "Graph":
 
 
 def _clique_number(graph: "Graph", given: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    from ...cliques import MAX_WORK, largest_clique
+    from ...graphs.cliques import MAX_WORK, largest_clique
 
     members, upper, proven = largest_clique(graph, max_work=given.get("max_work", MAX_WORK))
     names = [str(name) for name in graph.names(members)]

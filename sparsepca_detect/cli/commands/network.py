@@ -1,13 +1,13 @@
 """``sparsepca-detect network``."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ...text import printable
 from ..options import INPUT_FILE, OUTPUT_FILE, echo_json, json_option, together
-from ..table_input import Reading, load_matrix, load_table, table_options
+from ..outputs import check_outputs
+from ..table_input import Reading, load_matrix, load_table, refuse_matrix, table_options
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -76,11 +76,11 @@ def command(
     FILE is CSV, TSV, Excel, Parquet or .npy, with samples in rows; - is standard input.
     """
     from ... import networks
-    from ...cliques import MAX_WORK
+    from ...graphs.cliques import MAX_WORK
 
     choices = {name: value for name, value in options.items() if value is not None}
     outputs = {name: choices.pop(name) for name in OUTPUTS if name in choices}
-    _check_outputs(outputs, file)
+    check_outputs(file, **outputs)
     structure = structure or ("threshold" if "threshold" in choices else "mst")
     engine: dict[str, Any] = {"n_jobs": n_jobs, "random_state": random_state}
     if matrix:
@@ -123,13 +123,10 @@ def command(
 
 
 def _samples(file: str, reading: Reading, are_prices: bool) -> "pd.DataFrame":
-    import numpy as np
-
     from ...networks import log_returns
 
     frame = load_table(file, reading)
-    if len(frame) == frame.shape[1] > 2 and np.allclose(frame, frame.T, rtol=1e-6, atol=0):
-        raise ValueError("The file holds a symmetric matrix, not a table of samples. Add --matrix.")
+    refuse_matrix(frame, "Add --matrix.")
     if are_prices:
         frame = log_returns(frame)
         for note in frame.attrs["notes"]:
@@ -153,23 +150,6 @@ def _set_in_words(name: str, found: "VertexSet") -> str:
     kind = name.replace("_", " ")
     title = f"Maximum {kind}" if found.proven else f"Best {kind} found, unproven"
     return f"{title} ({len(found.variables)}): {', '.join(map(printable, found.variables))}"
-
-
-def _check_outputs(outputs: dict[str, str], file: str) -> None:
-    """Refuse, before any long work, an output that cannot be saved or would replace a file."""
-    if "plot" in outputs:
-        from ...displays import check_page_path
-
-        check_page_path(outputs["plot"])
-    taken = {Path(file): "the input"}
-    for name, path in ((name, Path(text)) for name, text in outputs.items()):
-        if not path.parent.is_dir():
-            raise FileNotFoundError(f"There is no folder {str(path.parent)!r} for --{name}.")
-        for other, role in taken.items():
-            linked = path.exists() and other.exists() and path.samefile(other)
-            if linked or path.resolve() == other.resolve():
-                raise ValueError(f"--{name} would overwrite {role}, {path.name!r}.")
-        taken[path] = f"the file of --{name}"
 
 
 def _save(network: "Network", output: str, path: str) -> None:

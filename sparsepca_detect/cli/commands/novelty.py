@@ -9,6 +9,7 @@ import click
 from ...text import printable
 from ..cluster import scheduler_option
 from ..options import INPUT_FILE, OUTPUT_FILE, NumberOr, echo_json, engine_options, json_option
+from ..outputs import check_outputs
 from ..table_input import Reading, table_options
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ def command(
     if not no_files:
         stem = _free_stem(test)
         scores, plot = scores or f"{stem}.csv", plot or f"{stem}.png"
-    _check_outputs(scores, plot, background, test)
+    check_outputs(background, test, scores=scores, plot=plot)
     ordinary, sample = _load(background, "Background", reading), _load(test, "Test", reading)
     if shared_columns:
         ordinary, sample = _shared(ordinary, sample)
@@ -116,19 +117,3 @@ def _free_stem(test: str) -> str:
     base = f"{'stdin' if test == '-' else Path(test).stem}_novelty"
     stems = itertools.chain([base], (f"{base}_{number}" for number in itertools.count(2)))
     return next(s for s in stems if not (Path(f"{s}.csv").exists() or Path(f"{s}.png").exists()))
-
-
-def _check_outputs(scores: str | None, plot: str | None, *inputs: str) -> None:
-    from ...displays import check_page_path
-
-    if plot:
-        check_page_path(plot, *inputs)
-    if not scores:
-        return
-    path = Path(scores)
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"There is no folder {str(path.parent)!r} to save the scores in.")
-    if path.exists() and any(file != "-" and path.samefile(file) for file in inputs):
-        raise ValueError(f"The scores would overwrite the input {path.name!r}.")
-    if plot and path.resolve() == Path(plot).resolve():
-        raise ValueError("--scores and --plot name the same file.")

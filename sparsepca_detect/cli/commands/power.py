@@ -6,6 +6,7 @@ import click
 
 from ..cluster import scheduler_option
 from ..options import OUTPUT_FILE, echo_json, engine_options, json_option, method_option
+from ..outputs import check_outputs
 from .calibrate import null_option
 
 
@@ -42,10 +43,7 @@ def command(
     """
     from ... import planning
 
-    if plot is not None:
-        from ...displays import check_page_path
-
-        check_page_path(plot)
+    check_outputs(plot=plot)
     wanted: dict[str, Any] = {} if power is None else {"power": power}
     if n is not None and theta is not None:
         if wanted:

@@ -9,7 +9,7 @@ from scipy.special import ndtr
 
 from sparsepca_solvers.solution import Floats
 
-from ...theory.arguments import check_count
+from ...arguments import check_count
 
 LARGEST_VALUE = 1e6  # beyond, sums of logarithms lose the digits that matter
 FALSE_NOTE_RATE, FALSE_REFUSAL_RATE = 1e-3, 1e-9

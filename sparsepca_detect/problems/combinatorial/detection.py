@@ -12,6 +12,7 @@ from scipy.special import expit, logit
 from sparsepca_solvers import METHODS as SPARSE_PCA_METHODS
 from sparsepca_solvers.solution import Floats, Indices
 
+from ...arguments import check_choice
 from ...engine import MonteCarlo, Seed, Solved
 from ...nulls import GaussianNull
 from ...results import Detection, Verdict
@@ -73,8 +74,7 @@ def detect_mean_shift(
     (0.001, True)
     """
     engine = MonteCarlo(alpha, n_draws, n_jobs, random_state)
-    if method not in (known := (*METHODS, *SPARSE_PCA_METHODS)):
-        raise ValueError(f"Unknown method {method!r}. Choose from {', '.join(known)}.")
+    check_choice("method", method, (*METHODS, *SPARSE_PCA_METHODS))
     if mu is not None and (method != "likelihood-ratio" or not checked_shift(mu)):
         raise ValueError("mu is a shift above 0, and only method='likelihood-ratio' takes one.")
     values = check_family(family).flatten(x)

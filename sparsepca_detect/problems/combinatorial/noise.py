@@ -8,6 +8,8 @@ from numpy.random import Generator
 
 from sparsepca_solvers.solution import Floats
 
+from ...splitmix import next_word
+
 LAYERS = 256
 TAIL = 3.6541528853610088  # where the lowest of that many layers of equal area ends
 
@@ -35,17 +37,8 @@ def noise(rng: Generator, n: int) -> Floats:
 
 
 @njit(cache=True, nogil=True)
-def _advance(state: np.uint64) -> tuple[np.uint64, np.uint64]:
-    """The next state and word of SplitMix64."""
-    state += np.uint64(0x9E3779B97F4A7C15)
-    word = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return state, word ^ (word >> np.uint64(31))
-
-
-@njit(cache=True, nogil=True)
 def _uniform(state: np.uint64) -> tuple[np.uint64, float]:
-    state, word = _advance(state)
+    state, word = next_word(state)
     return state, (float(word >> np.uint64(12)) + 0.5) * 2.0**-52
 
 
@@ -53,7 +46,7 @@ def _uniform(state: np.uint64) -> tuple[np.uint64, float]:
 def _fill(values: Floats, state: np.uint64) -> None:
     for i in range(len(values)):
         while True:
-            state, word = _advance(state)
+            state, word = next_word(state)
             layer = np.intp(word & np.uint64(LAYERS - 1))
             x = (np.int64(word) >> 11) * 2.0**-52 * EDGES[layer]
             if abs(x) < EDGES[layer + 1]:

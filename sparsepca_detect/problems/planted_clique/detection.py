@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from ...arguments import check_count
 from ...engine import MonteCarlo, Seed, Solved
 from ...graphs.erdos_renyi import ErdosRenyi
 from ...graphs.graph import as_graph
 from ...results import Detection
-from ...theory.arguments import check_count
 from ...workers import single_threaded_blas
 from .model import CliqueNumberBound
 from .recovery import BEYOND_CHANCE, grow, search

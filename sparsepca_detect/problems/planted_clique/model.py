@@ -9,10 +9,10 @@ from scipy.special import logsumexp
 
 from sparsepca_solvers.solution import Indices
 
+from ...arguments import check_count, check_probability
 from ...engine import Bounds, Seed
 from ...graphs.bits import Bools, unpack
 from ...graphs.erdos_renyi import ErdosRenyi
-from ...theory.arguments import check_count, check_probability
 
 
 def sample_planted_clique(

@@ -6,11 +6,11 @@ import numpy as np
 
 from sparsepca_solvers.solution import Indices
 
-from ...cliques import Clique, largest_clique, maximum_clique
+from ...arguments import check_count
+from ...graphs.cliques import Clique, largest_clique, maximum_clique
 from ...graphs.erdos_renyi import ErdosRenyi
 from ...graphs.graph import Graph, as_graph
 from ...graphs.spectra import CentredAdjacency
-from ...theory.arguments import check_count
 from .message_passing import clique_evidence, highest
 from .model import CliqueNumberBound, clique_thresholds
 

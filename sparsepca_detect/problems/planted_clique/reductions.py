@@ -13,13 +13,13 @@ from scipy.special import ndtri
 from sparsepca_solvers import solve
 from sparsepca_solvers.solution import Floats, Indices
 
+from ...arguments import check_choice, check_count
 from ...engine import MonteCarlo, Seed
 from ...graphs.bits import Bools, unpack
 from ...graphs.erdos_renyi import ErdosRenyi
 from ...graphs.graph import Graph, as_graph
 from ...results import Verdict
 from ...statistic import judge_table
-from ...theory.arguments import check_count
 
 MAX_REDUCED_VERTICES = 10_000
 ROWS_BETWEEN_PAUSES = 1000  # Ctrl-C acts in the pauses
@@ -126,8 +126,7 @@ def _reduce(
     rng: Generator,
     shape: tuple[int, int] | None = None,
 ) -> tuple[Floats, Indices]:
-    if reduction not in REDUCTIONS:
-        raise ValueError(f"reduction must be one of {', '.join(REDUCTIONS)}, not {reduction!r}.")
+    check_choice("reduction", reduction, REDUCTIONS)
     if graph.n > MAX_REDUCED_VERTICES:
         raise ValueError(
             f"A reduction takes at most {MAX_REDUCED_VERTICES:,} vertices, not {graph.n:,}. "

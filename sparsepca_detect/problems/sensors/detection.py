@@ -11,6 +11,7 @@ from numpy.random import Generator
 from sparsepca_solvers import METHODS as SPARSE_PCA_METHODS
 from sparsepca_solvers.solution import Floats
 
+from ...arguments import check_choice
 from ...columns import filled
 from ...engine import Bounds, MonteCarlo, Seed
 from ...nulls import HYPOTHESES
@@ -109,8 +110,7 @@ def best_method(family: Family) -> str:
 
 
 def _check_options(method: str, density: float | None) -> None:
-    if method not in (known := (*METHODS, *SPARSE_PCA_METHODS)):
-        raise ValueError(f"Unknown method {method!r}. Choose from {', '.join(known)}.")
+    check_choice("method", method, (*METHODS, *SPARSE_PCA_METHODS))
     if density is not None and method != "clique":
         raise ValueError(f"density belongs to method='clique', not to method={method!r}.")
     if density is not None and not (isinstance(density, numbers.Real) and 0 < density < 1):

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from sparsepca_solvers.solution import Floats, Indices
 
-from ...cliques import maximum_clique
 from ...engine import Bounds
+from ...graphs.cliques import maximum_clique
 from ..combinatorial.family import Family
 from ..combinatorial.heavy_subsets import can_enumerate, heaviest_subset, promise
 from ..combinatorial.sets import KSets

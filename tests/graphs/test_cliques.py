@@ -4,8 +4,8 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from sparsepca_detect import cliques
-from sparsepca_detect.cliques import largest_clique, maximum_clique
+from sparsepca_detect.graphs import cliques
+from sparsepca_detect.graphs.cliques import largest_clique, maximum_clique
 
 DIMACS = ["brock200_2", "brock200_4", "hamming8-4", "johnson8-4-4", "keller4", "p_hat300-1"]
 

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from sparsepca_solvers.solution import Floats, Indices
 
-from .graphs.bits import Bools, is_symmetric, pack, unpack
-from .graphs.clique_search import Stack, drop_dominated, search, smallest_last
-from .graphs.graph import as_graph, check_dense_size, is_sparse
-from .graphs.triangles import upward_triangles
+from .bits import Bools, is_symmetric, pack, unpack
+from .clique_search import Stack, drop_dominated, search, smallest_last
+from .graph import as_graph, check_dense_size, is_sparse
+from .triangles import upward_triangles
 
 MAX_WORK = 2e9  # in operations on words: a few seconds
 WORK_BETWEEN_PAUSES = 20_000_000  # Ctrl-C acts in the pauses
