@@ -34,6 +34,7 @@ def client():
             threads_per_worker=1,
             processes=True,
             dashboard_address=None,
+            worker_dashboard_address="127.0.0.1:0",
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "allowed_failures": 1},
         ) as cluster,
         distributed.Client(cluster, set_as_default=False) as client,

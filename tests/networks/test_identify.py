@@ -113,7 +113,7 @@ def test_refused_concentration_graphs(chain, change, choices, message):
 @pytest.mark.parametrize(
     ("structure", "choices", "message"),
     [
-        ("tree", {}, "'mst', 'pmfg'"),
+        ("tree", {}, "mst, pmfg"),
         ("mst", {"threshold": 0.5}, "takes no threshold"),
         ("mst", {"procedure": "holm"}, "bootstrap"),
         ("mst", {"test": "sign"}, "uses no test"),
