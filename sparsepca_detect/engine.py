@@ -140,12 +140,12 @@ class MonteCarlo:
         wanted, done, cut = rejection_count(self.n_draws, self.alpha), 0, None
         cuts = np.full(self.n_draws, -np.inf)
         while done < self.n_draws:
-            indices = range(done, min(max(2 * done, 16), self.n_draws))
+            indices = range(done, min(max(2 * done, 8), self.n_draws))
             self._narrow(bounds, indices, partial(_solve_above, self, replicate, cut))
             cuts[indices], done = -np.inf if cut is None else cut, indices.stop
             # A cut a little under the final threshold seldom has to be revisited.
             expected = wanted * done / self.n_draws
-            rank = min(wanted, done, int(expected + 2.5 * math.sqrt(expected)) + 1)
+            rank = min(wanted, done, int(expected + 1.5 * math.sqrt(expected)) + 1)
             cut = float(np.sort(bounds[:done, 1])[-rank])
         while True:
             cut = float(np.sort(bounds[:, 1])[-wanted])

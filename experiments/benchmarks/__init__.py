@@ -7,6 +7,7 @@ times them.
 import contextlib
 import threading
 import time
+import tracemalloc
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -39,20 +40,22 @@ def best_seconds(job: Callable[[], object], patience: float = 0.5) -> float:
 
 
 def seconds_and_memory(job: Callable[[], object]) -> tuple[float, int]:
-    """One run's time, and the most bytes that it adds to this process and its children."""
+    """One run's time, and its most bytes: those that it allocates, or its child processes hold."""
     process, done = psutil.Process(), threading.Event()
-    sizes = [process.memory_info().rss]
+    sizes = [0]
 
     def watch() -> None:
         while not done.wait(0.01):
             with contextlib.suppress(psutil.NoSuchProcess):
-                sizes.append(sum(p.memory_info().rss for p in (process, *process.children())))
+                sizes.append(sum(p.memory_info().rss for p in process.children()))
 
     watcher = threading.Thread(target=watch)
     watcher.start()
+    tracemalloc.start()
     try:
         seconds = best_seconds(job, patience=0.05)
+        return seconds, max(*sizes, tracemalloc.get_traced_memory()[1])
     finally:
+        tracemalloc.stop()
         done.set()
         watcher.join()
-    return seconds, max(sizes) - sizes[0]

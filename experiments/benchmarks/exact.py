@@ -20,7 +20,7 @@ PROBLEMS = (
     ("colon", 0, 20),
     ("prostate", 0, 10),
     ("spiked", 100, 10),
-    ("spiked", 1000, 20),
+    ("spiked", 1000, 5),
     ("noise", 50, 5),
     ("noise", 100, 10),
     ("noise", 200, 10),

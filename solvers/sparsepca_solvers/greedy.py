@@ -7,35 +7,15 @@ from . import local_search
 from .eigen import EPSILON, component_on, largest_entries
 from .goal import Goal
 from .row_bounds import cut_rows
+from .seeds import seeds_of
 from .solution import Floats, Indices, Solution
 
-SEEDS = 32
 CLIMBERS = 4
-
-
-class Promise:
-    """Ranks variables as seeds, from the blocks of a matrix on and above its diagonal."""
-
-    def __init__(self, variances: NDArray[np.floating]) -> None:
-        squares = (variances - variances.min()) ** 2
-        squares[squares < 1e-12] = 0  # cubes this small would be subnormal, and slow
-        self.totals, self.peaks = squares**3, squares.astype(np.float32).view(np.int32)
-
-    def add(self, block: NDArray[np.floating], first_row: int, first_column: int) -> None:
-        local_search.add_promise(block, first_row, first_column, self.totals, self.peaks)
-
-    def seeds(self) -> Indices:
-        """Variables with the largest single entry suit small groups; with many, large ones."""
-        rank = -self.totals
-        rank[np.argsort(-self.peaks, kind="stable")[: SEEDS // 4]] = -np.inf
-        return np.argsort(rank, kind="stable")[:SEEDS]
 
 
 def propose_groups(A: NDArray[np.floating], sizes: Indices) -> tuple[Indices, Floats]:
     """A group and its loadings for each of the rising `sizes`, in the rows of two arrays."""
-    promise = Promise(A.diagonal())
-    promise.add(A, 0, 0)
-    return local_search.search(A, promise.seeds(), sizes, CLIMBERS)
+    return local_search.search(A, seeds_of(A), sizes, CLIMBERS)
 
 
 def greedy_support(A: Floats, k: int) -> Indices:

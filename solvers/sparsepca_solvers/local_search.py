@@ -28,7 +28,7 @@ def _blend(value: float, coupling: float, other: float) -> tuple[float, float, f
 
 
 @lean_kernel
-def _dot(x: Floats, y: Floats) -> float:
+def dot(x: Floats, y: Floats) -> float:
     """A sum in a loop that also writes would round by where the arrays happen to lie in memory."""
     total = 0.0
     for i in range(len(x)):
@@ -39,7 +39,7 @@ def _dot(x: Floats, y: Floats) -> float:
 @lean_kernel
 def _normalise(x: Floats, image: Floats) -> float:
     """Scale x to length 1, and its image with it. Give the Rayleigh quotient."""
-    squares, product = _dot(x, x), _dot(x, image)
+    squares, product = dot(x, x), dot(x, image)
     scale = 1 / np.sqrt(squares)
     for i in range(len(x)):
         x[i], image[i] = scale * x[i], scale * image[i]
@@ -52,18 +52,18 @@ def ascend(block: Floats, x: Floats, tol: float) -> float:
     size = len(x)
     image, step, step_image = np.empty(size), np.empty(size), np.empty(size)
     for i in range(size):
-        image[i] = _dot(block[i], x)
+        image[i] = dot(block[i], x)
     value = _normalise(x, image)
     for _ in range(200):
         for i in range(size):
             step[i] = image[i] - value * x[i]
-        squares = _dot(step, step)
+        squares = dot(step, step)
         if squares <= tol * value * value + 1e-300:
             break
         for i in range(size):
-            step_image[i] = _dot(block[i], step)
+            step_image[i] = dot(block[i], step)
         length = np.sqrt(squares)
-        _, keep, add = _blend(value, length, _dot(step, step_image) / squares)
+        _, keep, add = _blend(value, length, dot(step, step_image) / squares)
         for i in range(size):
             x[i] = keep * x[i] + add / length * step[i]
             image[i] = keep * image[i] + add / length * step_image[i]
@@ -73,7 +73,7 @@ def ascend(block: Floats, x: Floats, tol: float) -> float:
 
 
 @kernel
-def _sortable(size: float) -> np.int32:
+def sortable(size: float) -> np.int32:
     """An integer that orders as a size does. Unlike floats, integers' maxima vectorise."""
     return np.float32(size).view(np.int32)
 
@@ -84,7 +84,7 @@ def _best_outsider(pull: Matrix, diagonal: Matrix, value: float) -> int:
     real, best = pull.dtype.type, np.int64(0)
     for j in range(len(pull)):
         half = real(0.5) * (real(value) - diagonal[j])
-        gain = _sortable(abs(np.sqrt(half * half + pull[j] * pull[j]) - half))
+        gain = sortable(abs(np.sqrt(half * half + pull[j] * pull[j]) - half))
         rank = (np.int64(gain) + 1) << 32 | j
         best = max(best, rank if half < real(0.25 * BARRED) else np.int64(0))
     return int(best & 0xFFFFFFFF)
@@ -212,30 +212,6 @@ def _search(
                     supports[row, i], loadings[row, i] = support[i], x[i]
 
 
-@lean_kernel
-def add_promise(
-    block: Matrix, first_row: int, first_column: int, totals: Matrix, peaks: NDArray[np.int32]
-) -> None:
-    """Fold a block's entries above the diagonal into each variable's two measures of promise.
-
-    `peaks` holds the largest square, as `_sortable` gives it. `totals` holds the sum of sixth
-    powers, which singles out the variables with several large entries without sorting them.
-    """
-    for i in range(block.shape[0]):
-        skip = max(0, first_row + i + 1 - first_column)
-        row = block[i, skip:]
-        other_totals, other_peaks = totals[first_column + skip :], peaks[first_column + skip :]
-        total, peak = block.dtype.type(0), np.int32(0)
-        for j in range(len(row)):
-            square = row[j] * row[j]
-            power = square * square * square
-            total, other_totals[j] = total + power, other_totals[j] + power
-            peak = max(peak, _sortable(square))
-            other_peaks[j] = max(other_peaks[j], _sortable(square))
-        totals[first_row + i] += total
-        peaks[first_row + i] = max(peaks[first_row + i], peak)
-
-
 @kernel
 def values_in_table(columns: Floats, supports: Indices, loadings: Floats, sizes: Indices) -> Floats:
     """Each group's eigenvalue in ``columns @ columns.T``, in double precision."""
@@ -244,7 +220,7 @@ def values_in_table(columns: Floats, supports: Indices, loadings: Floats, sizes:
         block = np.empty((size, size))
         for i in range(size):
             for j in range(i + 1):
-                block[i, j] = _dot(columns[supports[row, i]], columns[supports[row, j]])
+                block[i, j] = dot(columns[supports[row, i]], columns[supports[row, j]])
                 block[j, i] = block[i, j]
         values[row] = ascend(block, loadings[row, :size], 1e-14)
     return values

@@ -16,19 +16,22 @@ from .splitting import Splitting
 
 STEPS_BETWEEN_CHECKS = 10
 FIRST_REBALANCE = 30
+SINGLE_PRECISION_TOL = 5e-5
 
 
 class WorkingSet:
     """The iteration on some of the variables, and its extension to all of them."""
 
-    def __init__(self, A: Floats, k: int, value: float, vector: Floats) -> None:
-        self.A, self.k = A, k
+    def __init__(self, A: Floats, k: int, value: float, vector: Floats, precision: type) -> None:
+        self.A, self.k, self.precision = A, k, precision
         pull = np.abs(A @ vector) + np.abs(vector)
         self.members = members = self._rounded_up(largest_entries(pull, 2 * k + 10))
         block, x = A[members[:, None], members], vector[members]
         typical_entry = max(float(value - vector**2 @ A.diagonal()) / max(k - 1, 1), 1e-3)
         U = block.clip(-0.7 * typical_entry, 0.7 * typical_entry)
-        self.splitting = Splitting(block, k, np.outer(x, x), U, k * np.sqrt(typical_entry))
+        self.splitting = Splitting(
+            block, k, np.outer(x, x), U, k * np.sqrt(typical_entry), precision
+        )
 
     def _rounded_up(self, members: Indices) -> Indices:
         return np.arange(len(self.A)) if len(members) > 0.6 * len(self.A) else members
@@ -51,12 +54,15 @@ class WorkingSet:
         Y[kept[:, None], kept] = self.splitting.points()[0]
         cells = members[:, None], members
         self.members = members
-        self.splitting = Splitting(self.A[cells], self.k, Y, U[cells], self.splitting.rho)
+        self.splitting = Splitting(
+            self.A[cells], self.k, Y, U[cells], self.splitting.rho, self.precision
+        )
 
 
 def solve_sdp(A: Floats, k: int, goal: Goal) -> Solution:
     lower, vector = component_on(A, greedy_support(A, k))
-    upper, working = entry_bound(A, k), WorkingSet(A, k, lower, vector)
+    precision = np.float32 if goal.tol >= SINGLE_PRECISION_TOL else np.float64
+    upper, working = entry_bound(A, k), WorkingSet(A, k, lower, vector, precision)
     steps, next_rebalance = 0, FIRST_REBALANCE
     while (status := goal.status(lower, upper)) is None:
         splitting, size = working.splitting, len(working.members)

@@ -50,29 +50,38 @@ def _reflect(
 class Anderson:
     """Extrapolates a fixed-point iteration from its last few steps."""
 
-    def __init__(self, size: int) -> None:
-        self.images, self.residuals = np.empty((2, MEMORY, size))
+    def __init__(self, size: int, precision: type) -> None:
+        self.images = np.empty((MEMORY, size))
+        self.residuals: Floats = np.empty((MEMORY, size), precision)
         self.gram = np.empty((MEMORY, MEMORY))
         self.count = 0
 
     def extrapolate(self, image: Floats, residual: Floats) -> Floats:
         slot, held = self.count % MEMORY, min(self.count + 1, MEMORY)
         self.images[slot], self.residuals[slot] = image, residual
-        self.gram[slot, :held] = self.gram[:held, slot] = self.residuals[:held] @ residual
+        self.gram[slot, :held] = self.gram[:held, slot] = (
+            self.residuals[:held] @ self.residuals[slot]
+        )
         self.count += 1
         gram = self.gram[:held, :held].copy()
-        gram.flat[:: held + 1] *= 1 + 1e-8
+        gram.flat[:: held + 1] *= 1 + max(1e-8, 10 * float(np.finfo(self.residuals.dtype).eps))
         _, weights, failed = lapack.dposv(gram, np.ones(held))
         return image if failed else weights @ self.images[:held] / weights.sum()
 
 
 class Splitting:
-    """The iteration on one matrix, from a primal point Y and a dual point U."""
+    """The iteration on one matrix, from a primal point Y and a dual point U.
 
-    def __init__(self, A: Floats, k: int, Y: Floats, U: Floats, rho: float) -> None:
-        self.A, self.k = A, k
+    Eigenvectors are found in the floating-point type `precision`. They only steer: bounds are
+    taken from the points afterwards, in double precision.
+    """
+
+    def __init__(
+        self, A: Floats, k: int, Y: Floats, U: Floats, rho: float, precision: type
+    ) -> None:
+        self.A, self.k, self.precision = A, k, precision
         self.sparse, self.target = np.empty((2, *A.shape))
-        self.anderson = Anderson(A.size)
+        self.anderson = Anderson(A.size, precision)
         self.factor = np.empty((len(A), 0))  # of the latest semidefinite point
         self.basis: Floats | None = None  # the target's leading eigenvectors, if they are few
         self.floor = self.level = 0.0  # the target's spectrum below the basis
@@ -116,13 +125,13 @@ class Splitting:
     def _project(self) -> Floats:
         """A factor of the projection of the target on the trace-one semidefinite matrices."""
         values, vectors = self._leading_pairs()
-        lifted = values - values[0]
+        lifted = values.astype(float) - float(values[0])
         weights = lifted - _cut_to_sum(lifted, 1.0, 0.0)
         rank = int(np.count_nonzero(weights > 0))
         width = rank + SPARE_VECTORS
         tracking = len(self.A) > max(DENSE_SIZE, 1.5 * width) and rank < len(values) - 1
-        self.basis = vectors[:, -width:] if tracking else None
-        self.level = values[-min(width, len(values))]
+        self.basis = vectors[:, -width:].astype(self.precision) if tracking else None
+        self.level = float(values[-min(width, len(values))])
         return vectors[:, -rank:] * np.sqrt(weights[-rank:])
 
     def _leading_pairs(self) -> tuple[Floats, Floats]:
@@ -130,14 +139,14 @@ class Splitting:
         if V is not None:
             # A Chebyshev polynomial damps the spectrum between the floor and the basis.
             centre, radius = (self.level + self.floor) / 2, (self.level - self.floor) / 2
+            T = T.astype(self.precision)
             T.flat[:: len(T) + 1] -= centre
             once = T @ V
             V = T @ once - 0.5 * radius**2 * V
             V = T @ V - 0.25 * radius**2 * once
-            values, mix, failed = lapack.dsygvd(V.T @ (T @ V), V.T @ V)
+            values, mix, failed = lapack.get_lapack_funcs("sygvd", (T,))(V.T @ (T @ V), V.T @ V)
             if not failed and values[0] > -radius:
                 return values + centre, V @ mix
-            T.flat[:: len(T) + 1] += centre
-        values, vectors, _ = lapack.dsyevd(T.T)
-        self.floor = values[0]
+        values, vectors, _ = lapack.dsyevd(self.target.T)
+        self.floor = float(values[0])
         return values, vectors

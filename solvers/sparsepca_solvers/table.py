@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import local_search
+from .compiling import kernel
 from .eigen import EPSILON, leading_pair
-from .greedy import CLIMBERS, Promise, propose_groups
+from .greedy import CLIMBERS, propose_groups
 from .methods import solve_checked
+from .seeds import SEEDS, add_promise, choose_seeds, start_promise
 from .solution import Floats, Indices
 
 WHOLE_MATRIX_LIMIT = 768
@@ -23,8 +25,7 @@ PROOF_WORK = 3e7
 
 def greedy_in_table(columns: Floats, sizes: Indices) -> tuple[Floats, list[Indices]]:
     """The greedy value and support at each of the rising `sizes`."""
-    largest = np.sqrt(np.einsum("ij,ij->i", columns, columns).max()) or 1.0
-    rough = np.multiply(columns, 1 / largest, dtype=np.float32, casting="same_kind")
+    rough = _single_precision(columns)
     if len(columns) <= max(WHOLE_MATRIX_LIMIT, 4 * sizes[-1]):
         supports, loadings = propose_groups(rough @ rough.T, sizes)
     else:
@@ -33,13 +34,29 @@ def greedy_in_table(columns: Floats, sizes: Indices) -> tuple[Floats, list[Indic
     return values, [row[:size] for row, size in zip(supports, sizes, strict=True)]
 
 
+@kernel
+def _single_precision(columns: Floats) -> NDArray[np.float32]:
+    """The table, scaled so that the largest variance is 1."""
+    largest = 1e-300
+    for j in range(len(columns)):
+        largest = max(largest, local_search.dot(columns[j], columns[j]))
+    rough, scale = np.empty(columns.shape, np.float32), 1 / np.sqrt(largest)
+    for j in range(len(columns)):
+        for t in range(columns.shape[1]):
+            rough[j, t] = scale * columns[j, t]
+    return rough
+
+
 def _propose_in_blocks(rough: NDArray[np.float32], sizes: Indices) -> tuple[Indices, Floats]:
     """Search among the seeds' neighbours, then among the neighbours of the groups found."""
-    promise = Promise(np.einsum("ij,ij->i", rough, rough))
+    totals, peaks = np.empty(len(rough), np.float32), np.empty(len(rough), np.int32)
+    start_promise(np.einsum("ij,ij->i", rough, rough), totals, peaks)
     for top in range(0, len(rough), BLOCK):
         for left in range(top, len(rough), BLOCK):
-            promise.add(rough[top : top + BLOCK] @ rough[left : left + BLOCK].T, top, left)
-    seeds = promise.seeds()
+            block = rough[top : top + BLOCK] @ rough[left : left + BLOCK].T
+            add_promise(block, top, left, totals, peaks)
+    seeds = np.empty(min(SEEDS, len(rough)), np.intp)
+    choose_seeds(totals, peaks, seeds)
     count = max(WORKING_SET, 3 * sizes[-1])
     members = _neighbours(rough, rough[seeds], seeds, count)
     supports, loadings = _search_among(rough, members, seeds, sizes)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any
 
-from sparsepca_solvers import greedy, methods, table
+from sparsepca_solvers import greedy, methods, seeds, table
 
 from .. import statistic
 from ..arguments import check_count
@@ -43,7 +43,7 @@ class Setting:
         tuning: dict[str, Any] = {"revision": STATISTIC_REVISION, "sizes": sizes}
         if self.method == "greedy":
             tuning |= {
-                "seeds": greedy.SEEDS,
+                "seeds": seeds.SEEDS,
                 "climbers": greedy.CLIMBERS,
                 "whole_matrix_limit": table.WHOLE_MATRIX_LIMIT,
                 "working_set": table.WORKING_SET,

@@ -9,7 +9,7 @@ import pytest
 
 from sparsepca_detect.calibration import Calibration, CalibrationGrid, calibrate
 from sparsepca_detect.nulls import GaussianNull
-from sparsepca_solvers import greedy
+from sparsepca_solvers import seeds
 
 RUN = {"n": [20, 30], "p": 8, "k": "auto", "method": ["greedy", "exact"], "n_draws": 39}
 
@@ -98,7 +98,7 @@ def test_another_runs_file_is_left_alone(change, finished, draws, path):
 
 def test_progress_of_a_retuned_statistic_is_refused(draws, path, monkeypatch):
     draws.interrupt(30, path=path)
-    monkeypatch.setattr(greedy, "SEEDS", 7)
+    monkeypatch.setattr(seeds, "SEEDS", 7)
     with pytest.raises(FileExistsError, match="seeds="):
         calibrate(**RUN, path=path)
 

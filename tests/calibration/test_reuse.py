@@ -8,7 +8,7 @@ from sparsepca_detect import MonteCarlo, SparsePCADetector, sample_spiked, stati
 from sparsepca_detect.calibration import calibrate, calibrated_group
 from sparsepca_detect.detection import find_group
 from sparsepca_detect.preparation import prepare
-from sparsepca_solvers import METHODS, greedy, table
+from sparsepca_solvers import METHODS, greedy, seeds, table
 
 N, P, K = 40, 10, 3
 X, SPIKE = sample_spiked(N, P, K, 8, random_state=0)
@@ -128,7 +128,7 @@ def test_what_does_not_fit_is_refused(calibration, change, message):
 @pytest.mark.parametrize(
     ("method", "module", "name", "value"),
     [
-        ("greedy", greedy, "SEEDS", 7),
+        ("greedy", seeds, "SEEDS", 7),
         ("greedy", greedy, "CLIMBERS", 99),
         ("greedy", table, "WHOLE_MATRIX_LIMIT", 7),
         ("greedy", table, "WORKING_SET", 7),
