@@ -22,9 +22,11 @@ def _duration(seconds: float) -> str:
 
 
 def _row(case: Case) -> str:
-    ours = best_seconds(case.ours)
-    again, memory = seconds_and_memory(case.ours)  # the first run may have loaded kernels
-    ours = min(ours, again, best_seconds(case.ours) if again < 2 else again)
+    ours, memory = seconds_and_memory(case.ours)
+    if ours < 12:  # the first run may have loaded kernels, and tracing its memory slowed it
+        ours = best_seconds(case.ours)
+    if ours < 1:
+        memory = seconds_and_memory(case.ours)[1]
     cells = [case.name, _duration(ours), f"{memory / 1e6:,.0f} MB", case.peer_name, "", ""]
     if case.peer is not None:
         peer, mark = best_seconds(case.peer) / case.peer_share, "~" * (case.peer_share < 1)

@@ -55,16 +55,6 @@ def _default_tests() -> Iterator[Case]:
             yield Case(f"estimator, {shape}", partial(SparsePCADetector(**SEEDED).fit, X), *peer)
 
 
-def _two_cores() -> Iterator[Case]:
-    for p in (100, 500, 2000):
-        test = partial(detect, table("spiked", p), random_state=0)
-        one = partial(test, n_jobs=1)
-        yield Case(f"two cores, spiked, 200 x {p:,}", partial(test, n_jobs=2), "one core", one)
-    if (X := table("prostate")) is not None:
-        fit = partial(SparsePCADetector(random_state=0).fit, X)
-        yield Case("two cores, estimator, prostate, 102 x 6,033", fit)
-
-
 def cases() -> Iterator[Case]:
-    for group in (_sdp_tests, _replicates, _default_tests, _two_cores):
+    for group in (_sdp_tests, _replicates, _default_tests):
         yield from group()

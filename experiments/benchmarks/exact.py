@@ -1,4 +1,4 @@
-"""The exact k-sparse eigenvalue beside enumeration, and on two cores beside one."""
+"""The exact k-sparse eigenvalue beside enumeration."""
 
 import math
 from collections.abc import Iterator
@@ -11,9 +11,10 @@ from ._inputs import matrix
 from ._peers import enumerate_subsets
 
 SUBSETS = 30_000
+MOST_SUBSETS = 1e10  # enumeration would take more than half a day
 PROBLEMS = (
     ("pitprops", 0, 5),
-    ("communities_corr", 0, 10),
+    ("communities_corr", 0, 5),
     ("arrhythmia_corr", 0, 20),
     ("stockdata", 0, 10),
     ("micromass", 0, 10),
@@ -29,18 +30,11 @@ PROBLEMS = (
 
 def cases() -> Iterator[Case]:
     for name, p, k in PROBLEMS:
-        if (A := matrix(name, p, k)) is not None:
-            yield Case(
-                f"{name}, p = {len(A):,}, k = {k}",
-                partial(solve, A, k, n_jobs=1),
-                "enumeration in NumPy",
-                partial(enumerate_subsets, A, k, SUBSETS),
-                min(1, SUBSETS / math.comb(len(A), k)),
-            )
-    search = partial(solve, matrix("noise", 200), 10)
-    yield Case(
-        "noise, p = 200, k = 10, two cores",
-        partial(search, n_jobs=2),
-        "one core",
-        partial(search, n_jobs=1),
-    )
+        if (A := matrix(name, p, k)) is None:
+            continue
+        label, ours = f"{name}, p = {len(A):,}, k = {k}", partial(solve, A, k, n_jobs=1)
+        if (subsets := math.comb(len(A), k)) > MOST_SUBSETS:
+            yield Case(label, ours)
+        else:
+            peer = partial(enumerate_subsets, A, k, SUBSETS)
+            yield Case(label, ours, "enumeration in NumPy", peer, min(1, SUBSETS / subsets))

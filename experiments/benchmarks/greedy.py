@@ -14,6 +14,7 @@ from sklearn.decomposition import SparsePCA
 from sparsepca_detect import solve
 from sparsepca_solvers.eigen import component_on, largest_entries
 from sparsepca_solvers.solution import Floats
+from sparsepca_solvers.table import greedy_in_table
 
 from . import Case
 from ._inputs import table
@@ -22,8 +23,13 @@ K = 10
 TABLES = (("noise", 100), ("spiked", 100), ("spiked", 1000), ("stocks", 0), ("colon", 0))
 
 
-def _ours(X: Floats) -> Floats:
-    return solve(X.T @ X / len(X), K, "greedy").vector
+def _from_table(X: Floats) -> float:
+    """As `detect` does it."""
+    return greedy_in_table(X.T / np.sqrt(len(X)), np.array([K]))[0][0]
+
+
+def _from_matrix(X: Floats) -> float:
+    return solve(X.T @ X / len(X), K, "greedy").value
 
 
 def _abess(X: Floats) -> Floats:
@@ -38,12 +44,15 @@ def cases() -> Iterator[Case]:
     for name, p in TABLES:
         if (X := table(name, p)) is None:
             continue
-        X = (X - X.mean(axis=0)) / X.std(axis=0)
+        X = np.asfortranarray((X - X.mean(axis=0)) / X.std(axis=0))
         A, penalty = X.T @ X / len(X), np.sqrt(len(X))
         while np.count_nonzero(_scikit_learn(X, penalty)) < K:
             penalty *= 0.9
-        peers = {"abess": partial(_abess, X), "scikit-learn": partial(_scikit_learn, X, penalty)}
-        for peer_name, peer in peers.items():
-            ours, theirs = (component_on(A, largest_entries(x, K))[0] for x in (_ours(X), peer()))
-            label = f"{name}, {len(X):,} x {len(A):,}: {ours:.3f} against {theirs:.3f}"
-            yield Case(label, partial(_ours, X), peer_name, peer)
+        for path, ours, peer_name, peer in (
+            ("table", _from_table, "abess", partial(_abess, X)),
+            ("Gram product and solve", _from_matrix, "abess", partial(_abess, X)),
+            ("table", _from_table, "scikit-learn", partial(_scikit_learn, X, penalty)),
+        ):
+            theirs = component_on(A, largest_entries(peer(), K))[0]
+            label = f"{name}, {len(X):,} x {len(A):,}, {path}: {ours(X):.3f} against {theirs:.3f}"
+            yield Case(label, partial(ours, X), peer_name, peer)
