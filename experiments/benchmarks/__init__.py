@@ -39,8 +39,8 @@ def best_seconds(job: Callable[[], object], patience: float = 0.5) -> float:
     return min(times)
 
 
-def seconds_and_memory(job: Callable[[], object]) -> tuple[float, int]:
-    """One run's time, and its most bytes: those that it allocates, or its child processes hold."""
+def peak_bytes(job: Callable[[], object]) -> int:
+    """The most that one run allocates, or that its child processes hold."""
     process, done = psutil.Process(), threading.Event()
     sizes = [0]
 
@@ -53,8 +53,8 @@ def seconds_and_memory(job: Callable[[], object]) -> tuple[float, int]:
     watcher.start()
     tracemalloc.start()
     try:
-        seconds = best_seconds(job, patience=0.05)
-        return seconds, max(*sizes, tracemalloc.get_traced_memory()[1])
+        job()
+        return max(*sizes, tracemalloc.get_traced_memory()[1])
     finally:
         tracemalloc.stop()
         done.set()

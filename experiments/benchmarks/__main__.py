@@ -5,7 +5,7 @@ import click
 from threadpoolctl import threadpool_limits
 
 from .. import benchmarks
-from . import Case, best_seconds, seconds_and_memory
+from . import Case, best_seconds, peak_bytes
 
 NAMES = [
     module.name for module in pkgutil.iter_modules(benchmarks.__path__) if module.name[0] != "_"
@@ -22,11 +22,10 @@ def _duration(seconds: float) -> str:
 
 
 def _row(case: Case) -> str:
-    ours, memory = seconds_and_memory(case.ours)
-    if ours < 12:  # the first run may have loaded kernels, and tracing its memory slowed it
-        ours = best_seconds(case.ours)
-    if ours < 1:
-        memory = seconds_and_memory(case.ours)[1]
+    ours = best_seconds(case.ours, patience=0.1)
+    if ours < 6:  # the first run may have loaded kernels
+        ours = min(ours, best_seconds(case.ours, patience=0.3))
+    memory = peak_bytes(case.ours)
     cells = [case.name, _duration(ours), f"{memory / 1e6:,.0f} MB", case.peer_name, "", ""]
     if case.peer is not None:
         peer, mark = best_seconds(case.peer) / case.peer_share, "~" * (case.peer_share < 1)
