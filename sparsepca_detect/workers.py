@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 import joblib
+import numpy as np
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
@@ -18,6 +19,7 @@ Result = TypeVar("Result")
 
 BATCH_SECONDS = 0.02
 SECONDS_ALONE = 0.05  # work shorter than this ends before a pool would have started
+KEPT_BYTES = 31 * 2**20
 CHEAP_CALL_SECONDS = 2e-4  # calls shorter than this would only fight over the interpreter lock
 
 
@@ -105,6 +107,9 @@ def _run_on_pool(
                 return
             yield joblib.delayed(run_batch)(indices[start : start + batch_size])
 
+    # glibc hands a thread's freed memory back to the system, and each draw then faults it in
+    # again. It keeps twice the largest block freed so far, up to 32 MiB: see mallopt(3).
+    np.empty(KEPT_BYTES, np.uint8)
     pool = joblib.Parallel(n_jobs, prefer="threads", return_as="generator", batch_size=1)
     for result in itertools.chain.from_iterable(pool(batches())):
         finished = finished or accept(result)
