@@ -26,7 +26,8 @@ PROOF_WORK = 3e7
 def greedy_in_table(columns: Floats, sizes: Indices) -> tuple[Floats, list[Indices]]:
     """The greedy value and support at each of the rising `sizes`."""
     rough = _single_precision(columns)
-    if len(columns) <= max(WHOLE_MATRIX_LIMIT, 4 * sizes[-1]):
+    # With many samples the blocks' working sets cost more than the rest of the matrix would.
+    if len(columns) <= max(WHOLE_MATRIX_LIMIT, 4 * sizes[-1], min(2 * columns.shape[1], 2048)):
         supports, loadings = propose_groups(rough @ rough.T, sizes)
     else:
         supports, loadings = _propose_in_blocks(rough, sizes)

@@ -10,7 +10,7 @@ from scipy.stats import binomtest, chisquare, kstest, norm
 from experiments import mean_shift_power
 from sparsepca_detect.problems import combinatorial as problem
 from sparsepca_detect.problems.combinatorial import KSets, detect_mean_shift, sample_mean_shift
-from sparsepca_detect.problems.combinatorial.noise import TAIL, noise
+from sparsepca_detect.problems.noise import TAIL, noise
 
 EXACT = [
     KSets(30, 3),

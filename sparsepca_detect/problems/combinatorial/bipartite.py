@@ -13,11 +13,11 @@ from scipy.special import gammaln
 
 from sparsepca_solvers.solution import Floats, Indices
 
+from ..noise import noise
 from .checks import whole
 from .family import Family, cell_names
 from .heavy_subsets import promise
 from .logs import log_choose, log_elementary, log_hypergeometric, log_law, log_sum_exp
-from .noise import noise
 from .permanent import best_assignment, log_permanent, log_permanent_by_scaling
 
 LARGEST_PERMANENT = 16

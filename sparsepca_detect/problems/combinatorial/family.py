@@ -11,9 +11,9 @@ from numpy.random import Generator
 
 from sparsepca_solvers.solution import Floats, Indices
 
+from ..noise import noise
 from .checks import LARGEST_VALUE, real_values
 from .logs import log_sum_exp
-from .noise import noise
 
 MAX_COORDINATES = 10_000_000
 DESIGN_DIVERGENCE = 2.0  # nats; between two Gaussians it gives a 5% test a power of 64%

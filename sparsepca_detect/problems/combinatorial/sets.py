@@ -13,10 +13,10 @@ from scipy.special import ndtri
 
 from sparsepca_solvers.solution import Floats, Indices
 
+from ..noise import noise
 from .checks import whole
 from .family import Family, ListedFamily
 from .logs import log_choose, log_elementary, log_hypergeometric, log_law
-from .noise import noise
 
 OVERLAPS_AT_ONCE = 4_000_000
 

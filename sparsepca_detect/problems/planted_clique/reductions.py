@@ -20,6 +20,7 @@ from ...graphs.erdos_renyi import ErdosRenyi
 from ...graphs.graph import Graph, as_graph
 from ...results import Verdict
 from ...statistic import judge_table
+from ..noise import noise
 
 MAX_REDUCED_VERTICES = 10_000
 ROWS_BETWEEN_PAUSES = 1000  # Ctrl-C acts in the pauses
@@ -40,20 +41,21 @@ def _signed(links: Bools, null: ErdosRenyi, rng: Generator) -> Floats:
 
 def _gaussian(joined: Bools, null: ErdosRenyi, rng: Generator) -> Floats:
     """Normal cells. Each pair of vertices puts one in the upper tail if joined, else the lower."""
-    cut, columns = -float(ndtri(null.probability)), np.empty(joined.shape)
+    cut, columns = -float(ndtri(null.probability)), noise(rng, joined.size).reshape(joined.shape)
     for top in range(0, null.n, ROWS_BETWEEN_PAUSES):
         rows = slice(top, top + ROWS_BETWEEN_PAUSES)
-        _fill_normal(columns[rows], joined[rows], top, cut, rng)
+        _move_to_tails(columns[rows], joined[rows], top, cut, rng)
     return columns
 
 
 @njit(cache=True, nogil=True)
-def _fill_normal(cells: Floats, joined: Bools, top: int, cut: float, rng: Generator) -> None:
-    """Rejection is several times faster here than inverting the distribution function."""
+def _move_to_tails(cells: Floats, joined: Bools, top: int, cut: float, rng: Generator) -> None:
+    """Redraw normal cells under the diagonal, by rejection, until each is on its side of `cut`."""
     for i in range(len(cells)):
         for j in range(top + i):
             side = 2.0 * joined[i, j] - 1
-            least, value = side * cut, -np.inf
+            least = side * cut
+            value = abs(cells[i, j]) if least >= 0 else cells[i, j]
             while value <= least:
                 if least > 1:  # Marsaglia's method for a far tail
                     value = math.sqrt(least * least + 2 * rng.standard_exponential())
@@ -62,8 +64,6 @@ def _fill_normal(cells: Floats, joined: Bools, top: int, cut: float, rng: Genera
                     value = rng.standard_normal()
                     value = abs(value) if least >= 0 else value
             cells[i, j] = side * value
-        for j in range(top + i, cells.shape[1]):
-            cells[i, j] = rng.standard_normal()
 
 
 # Each gives one row per variable, and variable i stands for vertex i.
