@@ -4,13 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from sparsepca_solvers.methods import check_problem, symmetric_matrix
+from sparsepca_solvers.methods import symmetric_matrix
 
 from .arguments import check_count
 from .columns import unit
 from .preparation import MIN_ROWS, Prepared, check_options, set_aside
 from .statistic import candidate_sizes
 from .tables import as_table
+
+MAX_VARIABLES = 20_000
 
 
 def prepare_matrix(matrix: Any, n_samples: int, k: int | str, method: str) -> Prepared:
@@ -20,7 +22,11 @@ def prepare_matrix(matrix: Any, n_samples: int, k: int | str, method: str) -> Pr
     if table.values.shape[0] != table.values.shape[1]:
         raise ValueError(f"Expected a square matrix, not one of shape {table.values.shape}.")
     check_count("n_samples", n_samples, least=MIN_ROWS)
-    check_problem(len(table.names), 1, "spectral")
+    if len(table.names) > MAX_VARIABLES:
+        raise ValueError(
+            f"A matrix can have at most {MAX_VARIABLES:,} variables, not {len(table.names):,}. "
+            "detect takes more, from the rows."
+        )
     candidate_sizes(k, len(table.names), method)
     A = symmetric_matrix(table.values)
     if A.diagonal().min() < 0:
