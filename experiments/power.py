@@ -18,9 +18,10 @@ N, P = 200, 100
 CLEAN = (
     (500, 30, 4, (0.4, 0.5)),
     (200, 100, 4, (0.9, 1.2)),
-    (60, 500, 4, (3.0, 4.5)),
-    (500, 30, 8, (0.5,)),
+    (60, 500, 4, (3.0,)),
+    (200, 100, 8, (1.2,)),
     (200, 100, 16, (1.5,)),
+    (500, 30, 8, (0.5,)),
 )
 
 
@@ -67,7 +68,7 @@ def detects_clean(n: int, p: int, size: int, theta: float, table: int) -> list[b
 
 
 @click.command()
-@click.option("--tables", default=400, show_default=True, help="Tables in each cell.")
+@click.option("--tables", default=200, show_default=True, help="Tables in each cell.")
 @click.option("--jobs", default=-1, help="Processes.")
 def main(tables: int, jobs: int) -> None:
     def percent(trial: Callable[..., object], *cell: object) -> str:

@@ -21,6 +21,7 @@ LEAST_STRENGTH = 1.5  # times the mean eigenvalue; only very wide tables have an
 HELD_WITHIN_K = 0.9  # of a component's squared loadings
 TRUSTED_ROWS = 500  # more would take any faint correlation with a group for a factor
 MARGIN = 0.9  # of a log likelihood ratio: it balances false alarms against power
+NEAR_COPIES = 0.4  # evidence for each member from the fifth to the sixteenth
 CANDIDATES = 256  # a group that explains a component is among its largest loadings
 
 
@@ -62,16 +63,19 @@ def dense_evidence(eigenvalue: float, loadings: Floats, df: int) -> float:
     return 0.5 * df * (spike - float((shared + np.log1p(-shared)).sum()))
 
 
-def group_evidence(table: Floats, members: Indices, df: int) -> float:
+def group_evidence(table: Floats, members: Indices, df: int, k: int) -> float:
     """The log likelihood ratio of a group with equal loadings, less the cost of naming it.
 
-    The best group of a table of noise scores about zero, at any size.
+    A weak group of many members has many near copies, which add to its evidence. That is
+    credited to groups of up to k members or a fifth of the columns.
     """
     size, block = len(members), table[members]
     total = np.sign(block @ leading_component(block)[1]) @ block
     variance = max(float(total @ total) / size, 1e-12)
     rest = max(size - variance, 1e-12) / (size - 1)
     gain = -0.5 * df * (math.log(variance) + (size - 1) * math.log(rest))
+    if size <= max(k, len(table) / 5):
+        gain += NEAR_COPIES * min(max(size - 4, 0), 12)
     return gain - math.log(math.comb(len(table), size)) - (size - 1) * math.log(2)
 
 
@@ -85,7 +89,7 @@ def sparse_explanation(
         chance = chdtri(max(len(table) - k, 1), 1e-3) / min(df, TRUSTED_ROWS)
         if _following(table, largest)[1] < chance:
             return largest
-    group, strength = _strongest_group(table, largest_entries(loadings, CANDIDATES), df, widest)
+    group, strength = _strongest_group(table, largest_entries(loadings, CANDIDATES), df, k, widest)
     dense = dense_evidence(eigenvalue, loadings, df)
     # A close call goes to the factor.
     return group if strength > dense + MARGIN + min(0.2 * dense, 4.0) else None
@@ -121,12 +125,12 @@ def _following(table: Floats, members: Indices) -> tuple[float, float]:
 
 
 def _strongest_group(
-    table: Floats, candidates: Indices, df: int, widest: int
+    table: Floats, candidates: Indices, df: int, k: int, widest: int
 ) -> tuple[Indices, float]:
     sizes = np.unique(np.minimum(SIZE_GRID, min(len(table), widest)))
     groups = [candidates[support] for support in greedy_in_table(table[candidates], sizes)[1]]
-    scores = [group_evidence(table, group, df) for group in groups]
+    scores = [group_evidence(table, group, df, k) for group in groups]
     best = np.sort(groups[np.argmax(scores)])
     if len(best) < sizes[-1] or widest <= sizes[-1]:
         return best, max(scores)
-    return best, max(*scores, group_evidence(table, extent(table, best, df), df))
+    return best, max(*scores, group_evidence(table, extent(table, best, df), df, k))
