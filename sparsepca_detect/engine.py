@@ -205,6 +205,9 @@ def _decide(engine: MonteCarlo, replicate: Replicate, cut: float | None, index: 
 
 
 def _solve_above(engine: MonteCarlo, replicate: Replicate, cut: float | None, index: int) -> Bounds:
+    """Tight bounds, unless the draw is under `cut`. A replicate may offer that in one go."""
+    if hasattr(replicate, "solve_above"):
+        return replicate.solve_above(engine.stream(index), cut)
     lower, upper = _decide(engine, replicate, cut, index)
     if cut is None or lower == upper or upper < cut:
         return lower, upper

@@ -97,18 +97,26 @@ class SparseStatistic:
         support = np.sort(supports[scores.argmax()])
         return Observation(self.method, self.sizes, float(scores.max()), scores, support)
 
-    def bounds(self, columns: Floats, threshold: float | None) -> Bounds:
-        """Bounds on a table's statistic that decide `threshold`, or tight ones without it."""
+    def bounds(self, columns: Floats, threshold: float | None, solve_above: bool = False) -> Bounds:
+        """Bounds on a table's statistic that decide `threshold`, or tight ones without it.
+
+        With `solve_above` they are also tight unless the statistic lies under the threshold.
+        """
         if self.method in TABLE_METHODS:
             value = float(((self._from_table(columns)[0] - self.centres) / self.spreads).max())
             return value, value
         A, lower, upper = columns @ columns.T, -np.inf, -np.inf
         for size, centre, spread in np.broadcast(self.sizes, self.centres, self.spreads):
-            if threshold is not None and upper >= threshold:
+            if threshold is not None and upper >= threshold and not solve_above:
                 return lower, np.inf
             level = None if threshold is None else centre + threshold * spread
             found = solve_checked(
-                A, int(size), self.method, threshold=level, max_work=self._budget(A)
+                A,
+                int(size),
+                self.method,
+                threshold=level,
+                max_work=self._budget(A),
+                solve_above=solve_above,
             )
             lower = max(lower, float((found.lower - centre) / spread))
             upper = max(upper, float((found.upper - centre) / spread))
@@ -116,10 +124,7 @@ class SparseStatistic:
 
     def replicate(self, draw: Draw) -> Replicate:
         """The engine's replicate for null tables from `draw`."""
-        return partial(self._bounds_of_draw, draw)
-
-    def _bounds_of_draw(self, draw: Draw, rng: Generator, threshold: float | None) -> Bounds:
-        return self.bounds(draw(rng), threshold)
+        return TableReplicate(self, draw)
 
     def _budget(self, A: Floats) -> float:
         return max(WORK_PER_SOLVE, 2000 * len(A) ** 3 if METHODS[self.method].iterative else 0)
@@ -143,6 +148,18 @@ class SparseStatistic:
         return np.array(
             [solve_checked(A, size, self.method, tol=3e-3).upper for size in self.sizes.tolist()]
         )
+
+
+@dataclass(frozen=True)
+class TableReplicate:
+    statistic: SparseStatistic
+    draw: Draw
+
+    def __call__(self, rng: Generator, threshold: float | None) -> Bounds:
+        return self.statistic.bounds(self.draw(rng), threshold)
+
+    def solve_above(self, rng: Generator, cut: float | None) -> Bounds:
+        return self.statistic.bounds(self.draw(rng), cut, solve_above=True)
 
 
 def judge_table(

@@ -21,6 +21,7 @@ class Goal:
     deadline: float = math.inf
     work_left: float = math.inf
     n_jobs: int = 1
+    solve_above: bool = False  # only a value under the threshold ends the work early
 
     def allowed_gap(self, value: float) -> float:
         return self.tol * max(abs(value), self.largest_entry)
@@ -39,7 +40,9 @@ class Goal:
         """The reason to stop at these bounds, or None to go on."""
         if upper - lower <= self.allowed_gap(lower):
             return "optimal"
-        if self.threshold is not None and not lower < self.threshold <= upper:
+        if self.threshold is not None and (
+            upper < self.threshold or (lower >= self.threshold and not self.solve_above)
+        ):
             return "threshold decided"
         return self.limit_reached()
 

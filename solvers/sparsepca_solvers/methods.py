@@ -138,6 +138,7 @@ def solve_checked(
     time_limit: float | None = None,
     max_work: float | None = None,
     n_jobs: int = 1,
+    solve_above: bool = False,
 ) -> Solution:
     """`solve` for arguments known to be sound. It reports a limit in the status alone."""
     chosen = METHODS[method]
@@ -151,6 +152,7 @@ def solve_checked(
         deadline=math.inf if time_limit is None else time.monotonic() + time_limit,
         work_left=math.inf if max_work is None else max_work,
         n_jobs=n_jobs,
+        solve_above=solve_above,
     )
     if chosen.iterative:
         goal.work_left = min(goal.work_left, MAX_ITERATIONS * (len(A) ** 3 + 100_000))
