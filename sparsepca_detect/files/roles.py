@@ -16,6 +16,7 @@ from .decimals import describe_cell, settled_numbers
 from .layout import LABEL_NAME, Body
 
 MIN_COUNTER_ROWS = 5  # in fewer rows, real data can run 1, 2, 3 by chance
+QUANTITY = re.compile(r"[-+]?[\d.,]+ ?[^\d\s]\D*")  # such as "3.5 kg"
 COUNTER_NAME = re.compile(rf"{LABEL_NAME.pattern}|(?i:time(\W.*)?)")
 
 
@@ -61,7 +62,7 @@ class Columns:
         first = self.grid.take_columns(np.arange(len(self.names)) == 0)
         if not (text_columns(first)[0] or self._numbers_name_rows(first)):
             return
-        if first.has(NUMBER).any():
+        if first.has(NUMBER).any() or all(map(QUANTITY.fullmatch, first.column_texts(0)[:5])):
             self.notes.append(
                 f"Took column {self.names[0]} as row labels, not as a variable; "
                 "--no-label overrides."

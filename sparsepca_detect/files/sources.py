@@ -112,6 +112,8 @@ def parquet_body(data: bytes, missing: Collection[str]) -> Body:
         file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(data))
         check_size(file.metadata.num_rows * file.metadata.num_columns)
         frame = file.read().to_pandas()
+    if isinstance(frame.index, pd.MultiIndex):  # its levels make one label, and none a variable
+        frame.index = pd.Index([", ".join(map(str, key)) for key in frame.index])
     labelled = not isinstance(frame.index, pd.RangeIndex)
     names = [*(frame.index.names if labelled else []), *frame.columns]
     frame = frame.reset_index(drop=not labelled, allow_duplicates=True)

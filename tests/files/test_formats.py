@@ -59,6 +59,13 @@ def test_parquet(saved, monkeypatch):
         read_table(path)
 
 
+def test_no_level_of_a_parquet_index_is_a_variable(saved):
+    pytest.importorskip("pyarrow")
+    index = pd.MultiIndex.from_tuples([("north", 12), ("south", 7)], names=["site", "plot"])
+    table = read_table(saved(pd.DataFrame({"a": [0.5, 2], "b": [3, 1]}, index).to_parquet()))
+    assert (table.columns.tolist(), table.index.tolist()) == (["a", "b"], ["north, 12", "south, 7"])
+
+
 def test_arrays(saved, rng):
     X = rng.standard_normal((6, 3))
     for array in (X, X.T, X.astype(">f4"), X > 0):

@@ -230,3 +230,9 @@ def test_genes_in_rows(saved):
     np.testing.assert_array_equal(table[["TP53", "MYC"]], [[1, 3], [2, np.nan]])
     with pytest.raises(ValueError, match="Row 'MYC' holds 'low' in column 5"):
         read_table(saved(text.replace("NA", "low")), transpose=True)
+
+
+def test_quantities_with_units_become_labels_only_with_a_note(saved):
+    weights = read_table(saved(labelled("weight", ["3.5 kg", "4 kg", "2.25kg", "7 kg", "1 kg"])))
+    assert "Took column weight as row labels" in notes(weights)
+    assert not notes(read_table(saved(labelled("mouse", ["m1", "m2", "m3", "m4", "m5"]))))
