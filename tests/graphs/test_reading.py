@@ -46,7 +46,7 @@ def edges(graph):
         "1.0, 2.0\n1, 3\n2.000000e+00, 3\n3, 1.000000e+01\n",
         "1 2 {}\n1 3 {'a': 1, 'b': 2}\n2 3 {}\n3 10 {}\n",
         "1 2 {'weight': 2, 'b': 2}\n1 3 {}\n2 3 {'weight': 0.5}\n3 10 {}\n",
-        gzip.compress(b"1 2\n1 3\n2 3\n3 10\n"),
+        gzip.compress(b"1 2\n1 3\n2 3\n3 10\n", mtime=0),
     ],
 )
 def test_numbered_edge_lists_as_people_save_them(read, content):
