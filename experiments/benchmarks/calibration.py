@@ -1,7 +1,5 @@
 """Calibration and planning, beside the scripts that one would write with SciPy."""
 
-import subprocess
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -13,6 +11,7 @@ from sparsepca_detect import SparsePCADetector, calibrate, sample_spiked
 from sparsepca_detect.planning import estimate_power, rows_needed
 
 from . import Case
+from ._inputs import command
 
 DRAWS = 999
 OURS = {"n_draws": DRAWS, "n_jobs": 1, "random_state": 0}
@@ -57,8 +56,7 @@ def _plain_rows(statistic, p, k, theta, count):
 
 
 def _command(*arguments):
-    words = [sys.executable, "-m", "sparsepca_detect", *map(str, arguments), "--jobs", "1"]
-    subprocess.run(words, check=True, capture_output=True)
+    command(*arguments, "--jobs", 1)()
 
 
 def _calibrate_to_a_new_file(n, p, k):

@@ -1,8 +1,6 @@
 """The graph tests, beside the loops that one would write with NumPy, SciPy or NetworkX."""
 
 import math
-import subprocess
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -30,6 +28,7 @@ from sparsepca_detect.problems.planted_clique import (
 
 from .. import datasets
 from . import Case
+from ._inputs import command, python
 
 RNG = np.random.default_rng(0)
 OURS = {"n_jobs": 1, "random_state": 0}
@@ -185,7 +184,6 @@ def _communities():
 
 
 def _files(folder):
-    run = partial(subprocess.run, check=True, capture_output=True)
     for n in 200, 100_000:
         np.savetxt(
             path := folder / f"{n}.txt", np.transpose(sparse.triu(_block_model(n)).nonzero()), "%d"
@@ -198,9 +196,9 @@ def _files(folder):
         np.savetxt(path := folder / f"dense{n}.txt", np.argwhere(np.triu(adjacency)), "%d")
         yield Case(
             f"graph command, G({n}, 1/2)",
-            partial(run, [sys.executable, "-m", "sparsepca_detect", "graph", path]),
+            command("graph", path),
             "NetworkX script, clique number only",
-            partial(run, [sys.executable, "-c", NETWORKX_SCRIPT, path]),
+            python("-c", NETWORKX_SCRIPT, path),
         )
 
 

@@ -1,7 +1,5 @@
 """Network structures of the stocks' returns, beside pandas, rustworkx and SciPy."""
 
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -16,6 +14,7 @@ from sparsepca_detect.networks import from_matrix, identify, risk
 
 from .. import datasets
 from . import Case
+from ._inputs import command, python
 
 PEER_COLUMNS = 100  # pandas takes each pair by itself, so its time scales with the pairs
 PANDAS_TREE = (
@@ -99,7 +98,6 @@ def _uncertainty(returns: pd.DataFrame) -> Iterator[Case]:
 
 
 def _commands(returns: pd.DataFrame) -> Iterator[Case]:
-    run = partial(subprocess.run, check=True, capture_output=True)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "returns.csv"
         for p, similarity in (20, "pearson"), (452, "kendall"):
@@ -107,7 +105,7 @@ def _commands(returns: pd.DataFrame) -> Iterator[Case]:
             options = ["--similarity", similarity, "--resamples", "0", "--jobs", "1"]
             yield Case(
                 f"command: {similarity} tree of {p} stocks",
-                partial(run, [sys.executable, "-m", "sparsepca_detect", "network", path, *options]),
+                command("network", path, *options),
                 "script of pandas and NetworkX",
-                partial(run, [sys.executable, "-c", PANDAS_TREE, path, similarity]),
+                python("-c", PANDAS_TREE, path, similarity),
             )

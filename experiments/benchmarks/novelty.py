@@ -1,7 +1,5 @@
 """Novelty scores and tests, beside scikit-learn and beside a new search in every draw."""
 
-import subprocess
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -17,6 +15,7 @@ from sparsepca_detect.novelty.pool import Pool, random_labels
 from ..figures._novelty_problems import nine, others
 from ..figures.novelty import peer_scores
 from . import Case
+from ._inputs import command
 
 DRAWS = 999
 PEER_DRAWS = 3
@@ -90,10 +89,10 @@ def cases():
         samples, files = _samples(plane, 10_000), ["background.csv", "test.csv"]
         for name, sample in zip(files, samples, strict=True):
             np.savetxt(Path(folder, name), sample, delimiter=",")
-        command = [sys.executable, "-m", "sparsepca_detect", "novelty", *files, "--jobs=1"]
+        outputs = f"--scores={folder}/scores.csv", f"--plot={folder}/scores.png"
         yield Case(
             "novelty command, 10,000 + 10,000 points in 2-D",
-            partial(subprocess.run, command, cwd=folder, check=True, capture_output=True),
+            command("novelty", *(Path(folder, name) for name in files), *outputs, "--jobs=1"),
             "20 neighbours in each draw",
             partial(_plain_test, *samples),
             share,

@@ -1,8 +1,6 @@
 """Reading CSV files, beside the libraries' parsers. pandas' default floats are not exact."""
 
 import csv
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -14,6 +12,7 @@ import pandas as pd
 from sparsepca_detect.files import read_table
 
 from . import Case
+from ._inputs import python
 
 SHAPES = (62, 2_000), (1_257, 452), (200, 20_000)
 NUMBER_FORMATS = {"4 decimals": "%.4f", "17 digits": "%.17g"}
@@ -44,7 +43,7 @@ def _read_with_csv(path: Path) -> np.ndarray:
 
 
 def _run(script: str, path: Path) -> None:
-    subprocess.run([sys.executable, "-c", f"path = {str(path)!r}; {script}"], check=True)
+    python("-c", f"path = {str(path)!r}; {script}")()
 
 
 def _write(path: Path, rows: np.ndarray, n: int, number: str) -> None:
