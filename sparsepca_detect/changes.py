@@ -52,5 +52,5 @@ class Changes:
         return (
             *(text.format(list_labels(labels)) for text, labels in labelled if labels),
             *(text.format(f"{n:,} {noun}{'s' * (n > 1)}") for text, n, noun in counted if n),
-            *[wider] * (self.widening >= 1.005),
+            *([wider] if self.widening >= 1.005 else []),
         )

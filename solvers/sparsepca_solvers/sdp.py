@@ -23,7 +23,7 @@ class WorkingSet:
     """The iteration on some of the variables, and its extension to all of them."""
 
     def __init__(self, A: Floats, k: int, value: float, vector: Floats, precision: type) -> None:
-        self.A, self.k, self.precision = A, k, precision
+        self.A, self.k = A, k
         pull = np.abs(A @ vector) + np.abs(vector)
         self.members = members = self._rounded_up(largest_entries(pull, 2 * k + 10))
         block, x = A[members[:, None], members], vector[members]
@@ -55,7 +55,7 @@ class WorkingSet:
         cells = members[:, None], members
         self.members = members
         self.splitting = Splitting(
-            self.A[cells], self.k, Y, U[cells], self.splitting.rho, self.precision
+            self.A[cells], self.k, Y, U[cells], self.splitting.rho, self.splitting.precision
         )
 
 

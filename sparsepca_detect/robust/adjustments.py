@@ -5,6 +5,8 @@ from typing import Literal
 
 import numpy as np
 
+from ..arguments import Number
+
 
 @dataclass(frozen=True, kw_only=True)
 class Adjustments:
@@ -50,7 +52,7 @@ class Adjustments:
                 raise ValueError(f"{name} must be 'auto' or a whole number from 0, not {value!r}.")
         if self.volatility not in ("auto", True, False):
             raise ValueError(f"volatility must be 'auto', True or False, not {self.volatility!r}.")
-        if self.clip is not None and not (isinstance(self.clip, int | float) and self.clip >= 2):
+        if self.clip is not None and not (isinstance(self.clip, Number) and self.clip >= 2):
             raise ValueError(f"clip must be None or at least 2, not {self.clip!r}.")
 
     @classmethod

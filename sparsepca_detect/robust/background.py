@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from sparsepca_solvers.solution import Floats, Indices
 
+from ..columns import filled
 from ..nulls import MirrorNull
 
 MISFIT = 0.05  # the correlation that factors may leave, as a share of the variance that they hold
@@ -40,7 +41,7 @@ def _excess(columns: Floats, basis: Floats, pairs: NDArray[np.bool_], df: int) -
         values = df * (table @ table.T)[pairs] ** 2
         return values.clip(0, max(25, 10 * np.median(values)))  # one more group is no background
 
-    observed = squares(np.nan_to_num(columns))
+    observed = squares(filled(columns))
     if observed.mean() < 1 + 3 * math.sqrt(2 / len(observed)):
         return 1.0
     rng = np.random.default_rng(0)

@@ -6,12 +6,7 @@ from scipy.special import chdtri
 
 from sparsepca_solvers.solution import Floats
 
-from ..columns import (
-    filled,
-    residuals,
-    rough_scores,
-    unit,
-)
+from ..columns import filled, residuals, rough_scores, unit
 
 MAX_LAGS = 30
 FALSE_FILTER_RATE = 2e-3  # for each of the three tests at lag 1; it falls as 1 / lag

@@ -71,7 +71,8 @@ class Adjusted:
 
     def notice_sorting(self) -> None:
         """Record a column that the rows are sorted by, if it accounts for all their memory."""
-        for j in np.flatnonzero(self.kinds.ordered)[:1].tolist():
+        if self.kinds.ordered.any():
+            j = int(self.kinds.ordered.argmax())
             basis = self.basis(filled(self.columns[[j]]))
             if not partial_autocorrelations(np.delete(self.columns, j, axis=0), basis).size:
                 self.sorted_by = j

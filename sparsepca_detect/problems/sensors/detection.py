@@ -1,6 +1,5 @@
 """Test a table of sensors for a common signal."""
 
-import numbers
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,7 +10,7 @@ from numpy.random import Generator
 from sparsepca_solvers import METHODS as SPARSE_PCA_METHODS
 from sparsepca_solvers.solution import Floats
 
-from ...arguments import check_choice
+from ...arguments import check_choice, check_probability
 from ...columns import filled
 from ...engine import Bounds, MonteCarlo, Seed
 from ...nulls import HYPOTHESES
@@ -113,8 +112,8 @@ def _check_options(method: str, density: float | None) -> None:
     check_choice("method", method, (*METHODS, *SPARSE_PCA_METHODS))
     if density is not None and method != "clique":
         raise ValueError(f"density belongs to method='clique', not to method={method!r}.")
-    if density is not None and not (isinstance(density, numbers.Real) and 0 < density < 1):
-        raise ValueError(f"density must lie strictly between 0 and 1, not {density!r}.")
+    if density is not None:
+        check_probability("density", density)
 
 
 def _prepared(readings: Table, k: int, method: str, null: str) -> Prepared:
